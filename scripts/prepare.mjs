@@ -1,0 +1,8 @@
+import { execSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+
+// A global install from a git URL runs this without the devDependencies that the build needs.
+if (!existsSync('node_modules/esbuild')) {
+  execSync('npm install --global=false --prefix=. --include=dev --ignore-scripts --no-save', { stdio: 'inherit' });
+}
+await import('./build.mjs');

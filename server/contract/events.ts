@@ -1,0 +1,69 @@
+import * as z from 'zod';
+import { Problem, Timestamp, Usage } from './common.ts';
+import { FinalStatus, Run, Wait } from './runs.ts';
+
+export const ToolCall = z.object({
+  id: z.string(),
+  name: z.string(),
+  arguments: z.string().describe('JSON as the model wrote it, so possibly malformed'),
+});
+export type ToolCall = z.infer<typeof ToolCall>;
+
+export const ReplyContent = z.object({
+  text: z.string(),
+  reasoning: z.string().describe('The readable summary, or empty'),
+  calls: z.array(ToolCall),
+});
+export type ReplyContent = z.infer<typeof ReplyContent>;
+
+export const Stop = z.enum(['complete', 'length', 'refused']);
+export type Stop = z.infer<typeof Stop>;
+
+export const Image = z.object({
+  blob: z.string().describe('Read it from /v1/blobs/:hash'),
+  mediaType: z.string(),
+  offset: z.int().describe('Where it stands in the text'),
+});
+export type Image = z.infer<typeof Image>;
+
+const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.object({ seq: z.int(), type: z.literal(type), runId: z.string().nullable(), at: Timestamp, ...shape });
+
+/** One entry of a session's log. Later releases add types: skip those that you do not know. */
+export const SessionEvent = z.discriminatedUnion('type', [
+  event('pinned', { pin: z.string().describe('Hash of the pin from here on'), model: z.string() }),
+  event('run_start', { number: z.int() }),
+  event('message', {
+    text: z.string(),
+    images: z.array(Image).optional(),
+    steerRunId: z.string().optional().describe('Set when it was steered into the run'),
+  }).describe("A person's own words"),
+  event('note', { topic: z.string(), text: z.string() }).describe('What Spool told the model'),
+  event('reply', {
+    step: z.int().describe('1, 2, … in its session'),
+    model: z.string(),
+    ...ReplyContent.shape,
+    stop: Stop,
+    usage: Usage,
+    durationMs: z.int(),
+  }),
+  event('tool_start', { callId: z.string(), name: z.string() }),
+  event('tool_result', { callId: z.string(), name: z.string(), text: z.string(), failed: z.boolean() }),
+  event('waiting', Wait.shape).describe('The run gave up its slot, such as to retry a request later'),
+  event('warning', { message: z.string() }).describe('For the person; the model does not see it'),
+  event('run_end', { status: FinalStatus, error: Problem.optional() }),
+]);
+export type SessionEvent = z.infer<typeof SessionEvent>;
+
+/** Part of a reply that is still streaming. Never stored, and skipped for a listener that is behind. */
+export const Delta = z.object({
+  type: z.literal('delta'),
+  runId: z.string(),
+  channel: z.enum(['text', 'reasoning']),
+  offset: z.int().describe('Where `text` starts in its channel, in UTF-16 units. 0 starts an attempt.'),
+  text: z.string(),
+});
+export type Delta = z.infer<typeof Delta>;
+
+export const DaemonEvent = z.discriminatedUnion('type', [z.object({ type: z.literal('run'), run: Run })]);
+export type DaemonEvent = z.infer<typeof DaemonEvent>;

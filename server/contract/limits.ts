@@ -1,0 +1,12 @@
+const MiB = 1024 * 1024;
+
+/** What the daemon accepts. Past one of these, input is refused at once. */
+export const limits = {
+  bodyBytes: 32 * MiB,
+  promptBytes: 4 * MiB,
+  /** The strictest provider takes 10 MB of base64. */
+  imageBytes: 7 * MiB,
+  imageSidePixels: 8000,
+  imagesPerMessage: 20,
+  openRunsPerSession: 1000,
+} as const;
