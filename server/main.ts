@@ -1,0 +1,1 @@
+export const runDaemon = async (_home: string): Promise<'listening' | 'already-running'> => 'already-running';
