@@ -1,15 +1,68 @@
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { Command } from 'commander';
+import { Command, CommanderError } from 'commander';
+import { ownProgram, versionOf } from '../sdk/version.ts';
+import { Cli, exitCodes, problemOf, usageError } from './cli.ts';
+import { registerAuth } from './commands/auth.ts';
+import { registerDaemon } from './commands/daemon.ts';
+import { registerDoctor } from './commands/doctor.ts';
+import { registerModels } from './commands/models.ts';
+import { registerQueue } from './commands/queue.ts';
+import { registerRun } from './commands/run.ts';
+import { registerSession } from './commands/session.ts';
+import { examples, helpStyle } from './help.ts';
 
-const program = new Command('spool');
-program
-  .command('daemon')
-  .command('run')
-  .action(async () => {
-    // biome-ignore lint/style/noRestrictedImports: the CLI launches the daemon as an entry point.
-    const { runDaemon } = await import('../../server/main.ts');
-    const home = resolve(process.env.SPOOL_HOME || join(homedir(), '.spool'));
-    if ((await runDaemon(home)) === 'already-running') program.error('A daemon is already running.', { exitCode: 2 });
+// Read ahead of the parser, whose own errors must be JSON too.
+const cli = new Cli(process.argv.find((word) => word === '--json' || word === '--') === '--json');
+const version = versionOf(ownProgram);
+
+const program = new Command('spool')
+  .description('Run AI agent sessions in a background service that never loses or reorders them.')
+  .option('-C <dir>', 'act as if started in this folder', (folder) => cli.changeFolder(folder))
+  .option('--json', 'print one JSON document on stdout')
+  .version(cli.json ? JSON.stringify({ version }) : version, '-V, --version', 'print the version')
+  .helpOption('-h, --help', 'show this help')
+  .helpCommand(false)
+  .configureHelp(helpStyle)
+  .configureOutput({ outputError: () => {} })
+  .exitOverride()
+  .addHelpText(
+    'after',
+    examples('spool run "Where is the retry logic in this repo?"', 'spool session send last "And what tests it?"'),
+  );
+
+registerRun(program, cli);
+registerSession(program, cli);
+registerQueue(program, cli);
+registerAuth(program, cli);
+registerModels(program, cli);
+registerDoctor(program, cli);
+registerDaemon(program, cli);
+
+let invoked = 'spool';
+for (const command of [program, ...program.commands]) {
+  command.hook('preSubcommand', (_, subcommand) => {
+    invoked += ` ${subcommand.name()}`;
   });
-void program.parseAsync();
+}
+
+// These are defaults: a command that listens for the event itself decides what happens.
+process.on('SIGINT', () => process.listenerCount('SIGINT') === 1 && process.exit(exitCodes.interrupted));
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (process.stdout.listenerCount('error') > 1) return;
+  if (error.code === 'EPIPE') process.exit();
+  process.stderr.write(`The output could not be written: ${error.message}\n`);
+  process.exit(exitCodes.error);
+});
+process.stderr.on('error', () => {});
+
+function fromParser({ code, message }: CommanderError) {
+  const cause = code === 'commander.help' ? 'A command is missing.' : message.replace(/^error: /, '');
+  const quoting = code === 'commander.excessArguments' ? 'Put text of several words in quotes. ' : '';
+  return usageError(cause.charAt(0).toUpperCase() + cause.slice(1), `${quoting}See \`${invoked} --help\`.`);
+}
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError && error.exitCode === 0) return;
+  cli.fail(problemOf(error instanceof CommanderError ? fromParser(error) : error));
+  // What failed halfway may have left a socket or an unread stdin open.
+  process.stdout.write('', () => process.exit(exitCodes.error));
+});

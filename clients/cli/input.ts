@@ -1,0 +1,43 @@
+import { createReadStream } from 'node:fs';
+import { hasCode, messageOf } from '../sdk/error.ts';
+import { MAX_BODY_BYTES, tooLarge } from '../sdk/http.ts';
+import { SpoolError } from '../sdk/index.ts';
+import { usageError } from './cli.ts';
+
+async function readAll(source: AsyncIterable<Buffer>, name: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of source) {
+      size += chunk.length;
+      if (size > MAX_BODY_BYTES) throw tooLarge(name);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    if (error instanceof SpoolError) throw error;
+    const cause = hasCode(error, 'ENOENT') ? 'does not exist' : `cannot be read (${messageOf(error)})`;
+    throw usageError(`${name} ${cause}.`, 'Check the path.');
+  }
+  return Buffer.concat(chunks);
+}
+
+/** UTF-8, less a byte order mark. */
+export const decode = (bytes: Buffer): string => new TextDecoder().decode(bytes);
+
+export const readFile = (path: string): Promise<Buffer> => readAll(createReadStream(path), path);
+
+export const readStdin = async (): Promise<string> => decode(await readAll(process.stdin, 'The input'));
+
+/** One line from a terminal, without showing it; or all of a pipe. */
+export async function readSecret(prompt: string): Promise<string> {
+  if (!process.stdin.isTTY) return readStdin();
+  const { createInterface } = await import('node:readline');
+  // With no output to echo to, nothing that is typed shows.
+  const lines = createInterface({ input: process.stdin, terminal: true, historySize: 0 });
+  lines.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
+  process.stderr.write(prompt);
+  const { value = '' } = await lines[Symbol.asyncIterator]().next();
+  lines.close();
+  process.stderr.write('\n');
+  return value;
+}

@@ -1,0 +1,35 @@
+import { styleText } from 'node:util';
+
+export type Style = Parameters<typeof styleText>[0];
+export type Paint = (style: Style, text: string) => string;
+
+/** Colours text for a stream, if that is a terminal and NO_COLOR allows it. */
+export const painter =
+  (stream: NodeJS.WriteStream): Paint =>
+  (style, text) =>
+    stream.isTTY && text && stream.hasColors() ? styleText(style, text, { validateStream: false }) : text;
+
+export const out = painter(process.stdout);
+export const err = painter(process.stderr);
+
+/**
+ * Text from outside, made harmless to a terminal: each control character becomes its picture, such as ␛.
+ * Going by single characters means that a sequence split over two writes is just as harmless.
+ */
+export const plain = (text: string): string =>
+  text.replace(/(?![\t\n]|\r\n)\p{Cc}/gu, (control) => {
+    if (control === '\r') return '';
+    return control < ' ' ? String.fromCharCode(0x2400 + control.charCodeAt(0)) : '\ufffd';
+  });
+
+/** Harmless text on one line, of at most `length` characters. */
+export function oneLine(text: string, length = Number.POSITIVE_INFINITY): string {
+  const line = plain(text.replace(/\s+/g, ' ').trim());
+  return line.length > length ? `${line.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…` : line;
+}
+
+/** JSON leaves the 8-bit control characters as they are, and some terminals obey those. */
+export const jsonText = (document: unknown): string =>
+  JSON.stringify(document).replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
+
+export const indent = (text: string, prefix = '  '): string => text.replace(/^(?=.)/gm, prefix);

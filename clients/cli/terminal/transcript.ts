@@ -1,0 +1,214 @@
+import type { ConnectionChange, Delta, SessionEvent, StreamEvent, ToolCall } from '../../sdk/index.ts';
+import { ago, counted, duration } from './format.ts';
+import type { Screen } from './screen.ts';
+import { indent, oneLine, plain } from './text.ts';
+
+type EventOf<Type> = Extract<SessionEvent, { type: Type }>;
+
+export interface Detail {
+  /** The model's text, as it streams. */
+  answers?: boolean;
+  /** A line for each tool call. */
+  activity?: boolean;
+  /** Who said what, reasoning, notes, how runs ended, and this many lines of each tool result. */
+  conversation?: { resultLines: number };
+}
+
+const connectionNotices = {
+  lost: 'Lost the daemon. Reconnecting; nothing that it accepted is lost.',
+  stopped: 'The daemon was stopped. Waiting for it to return (`spool daemon start`).',
+};
+
+/** Shows events to a person, stored or live. Retries and warnings show at every level of detail. */
+export class Transcript {
+  private readonly openCalls = new Map<string, ToolCall>();
+  /** What is on the screen of the reply under way, and of all replies before it in this run. */
+  private partial = '';
+  private complete = '';
+  private thought = '';
+  private model: string | undefined;
+  private speaker: 'person' | 'model' | undefined;
+
+  constructor(
+    private readonly screen: Screen,
+    private readonly detail: Detail,
+  ) {}
+
+  hasShown(answer: string): boolean {
+    return this.complete.includes(answer);
+  }
+
+  add(event: StreamEvent): void {
+    const { screen } = this;
+    const { conversation } = this.detail;
+    switch (event.type) {
+      case 'connection':
+        this.connection(event);
+        break;
+      case 'pinned':
+        if (conversation && this.model) this.notice(`The settings changed. The model is ${event.model}.`);
+        this.model = event.model;
+        break;
+      case 'run_start':
+        this.complete = '';
+        break;
+      case 'message':
+        if (conversation) this.message(event);
+        screen.status('Thinking');
+        break;
+      case 'note':
+        if (conversation) screen.print('note', screen.paint('dim', `Note to the model: ${this.excerpt(event.text)}`));
+        break;
+      case 'delta':
+        this.delta(event);
+        break;
+      case 'reply':
+        this.reply(event);
+        break;
+      case 'tool_result':
+        this.toolResult(event);
+        break;
+      case 'waiting':
+        this.waiting(event);
+        break;
+      case 'warning':
+        this.notice(event.message);
+        break;
+      case 'run_end':
+        this.runEnd(event);
+        break;
+    }
+  }
+
+  private connection({ state }: ConnectionChange): void {
+    if (state === 'open') return;
+    this.notice(connectionNotices[state]);
+    this.screen.status('Waiting');
+  }
+
+  private message({ text, images = [], steerRunId, at }: EventOf<'message'>): void {
+    const { paint } = this.screen;
+    const remarks = [ago(at), steerRunId && 'steering', images.length > 0 && counted(images.length, 'image')];
+    const heading = `${paint(['bold', 'cyan'], 'You')} ${paint('dim', remarks.filter(Boolean).join(' · '))}`;
+    this.screen.print('message', `${heading}\n${plain(text).trimEnd()}`);
+    this.speaker = 'person';
+  }
+
+  private introduceModel(): void {
+    if (!this.detail.conversation || this.speaker === 'model') return;
+    const { paint } = this.screen;
+    this.screen.print(
+      'speaker',
+      `${paint(['bold', 'magenta'], 'Assistant')} ${paint('dim', oneLine(this.model ?? ''))}`,
+    );
+    this.screen.attach();
+    this.speaker = 'model';
+  }
+
+  private delta({ channel, offset, text }: Delta): void {
+    if (channel === 'reasoning') {
+      this.thought = ((offset === 0 ? '' : this.thought) + text).slice(-2000);
+      const title = [...this.thought.matchAll(/^\*\*(.+)\*\*$/gm)].at(-1)?.[1];
+      this.screen.status(title ?? 'Thinking');
+    } else if (!this.detail.answers) this.screen.status('Writing');
+    // After a skipped delta there is a gap, which only the whole reply can fill.
+    else if (offset <= this.partial.length && !this.partial.startsWith(text, offset)) this.reveal(offset, text);
+  }
+
+  /** Shows what is new in `text`, which stands at `offset` in the reply. */
+  private reveal(offset: number, text: string): void {
+    this.introduceModel();
+    const overlap = this.partial.slice(offset);
+    let fresh = text.slice(overlap.length);
+    if (!text.startsWith(overlap)) {
+      fresh = this.partial.slice(0, offset) + text;
+      this.notice('The reply starts over.');
+    }
+    this.partial += fresh;
+    this.screen.stream(fresh);
+  }
+
+  private reply({ model, text, reasoning, calls, stop }: EventOf<'reply'>): void {
+    const { screen } = this;
+    this.model = model;
+    this.introduceModel();
+    if (this.detail.conversation && reasoning.trim() && !this.partial) {
+      screen.print('reasoning', screen.paint(['dim', 'italic'], plain(reasoning).trim()));
+    }
+    if (this.detail.answers) {
+      this.reveal(0, text);
+      screen.endLine();
+      this.complete += text;
+    }
+    this.partial = '';
+    if (stop === 'length' && this.detail.conversation) this.notice('The reply reached its length limit.');
+    for (const call of calls) this.openCalls.set(call.id, call);
+    this.showOpenCalls();
+  }
+
+  private toolResult({ callId, name, text, failed }: EventOf<'tool_result'>): void {
+    const { paint, columns } = this.screen;
+    const subject = oneLine(subjectOf(this.openCalls.get(callId)), Math.max(20, columns - name.length - 18));
+    this.openCalls.delete(callId);
+    this.showOpenCalls();
+    if (!this.detail.activity) return;
+    const size = failed ? 'failed' : counted(text.trim() ? text.trimEnd().split('\n').length : 0, 'line');
+    const call = [
+      paint(failed ? 'red' : 'green', '●'),
+      paint('bold', oneLine(name)),
+      subject,
+      paint('dim', `· ${size}`),
+    ];
+    const result = this.detail.conversation ? this.excerpt(text) : failed ? oneLine(text, columns - 4) : '';
+    this.screen.print('tools', call.filter(Boolean).join(' ') + (result && `\n${paint('dim', indent(result))}`));
+  }
+
+  private showOpenCalls(): void {
+    const calls = [...this.openCalls.values()].map((call) => `${call.name} ${subjectOf(call)}`);
+    this.screen.status(calls.join(', ') || 'Thinking');
+  }
+
+  private waiting({ message, hint, until, at }: EventOf<'waiting'>): void {
+    // Whoever follows one run may be able to end such a wait, and reports it if not.
+    if (hint && !this.detail.conversation) return;
+    const next = until ? `Trying again in ${duration(Date.parse(until) - Date.parse(at))}.` : (hint ?? '');
+    this.notice(`${message} ${next}`);
+    this.screen.status('Waiting');
+  }
+
+  private runEnd({ status, error }: EventOf<'run_end'>): void {
+    this.screen.close();
+    this.partial = '';
+    this.openCalls.clear();
+    if (!this.detail.conversation || status === 'done') return;
+    const line = status === 'failed' ? `✗ Failed: ${error?.message} ${error?.hint}` : '■ Cancelled';
+    this.screen.print('end', this.screen.paint(status === 'failed' ? 'red' : 'yellow', plain(line)));
+  }
+
+  /** A reply that this cuts into is shown again from its start. */
+  private notice(text: string): void {
+    this.screen.print('notice', this.screen.paint('yellow', `! ${plain(text).trim()}`));
+    this.partial = '';
+  }
+
+  private excerpt(text: string): string {
+    const limit = this.detail.conversation?.resultLines ?? 0;
+    const lines = plain(text).trimEnd().split(/\r?\n/);
+    if (!Number.isFinite(limit)) return lines.join('\n');
+    const width = this.screen.columns - 3;
+    const shown = lines.slice(0, limit).map((line) => (line.length > width ? oneLine(line, width) : line));
+    return [...shown, ...(lines.length > limit ? [`… ${counted(lines.length - limit, 'more line')}`] : [])].join('\n');
+  }
+}
+
+/** A call's arguments in short: text as it is, and anything else with its name. */
+function subjectOf(call: ToolCall | undefined): string {
+  try {
+    return Object.entries(JSON.parse(call?.arguments ?? '{}'))
+      .filter(([, value]) => value !== null && value !== '')
+      .map(([name, value]) => (typeof value === 'string' ? value : `${name}=${JSON.stringify(value)}`))
+      .join(' ');
+  } catch {
+    return call?.arguments ?? '';
+  }
+}

@@ -1,0 +1,149 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { DaemonFile } from '../../server/contract/daemon.ts';
+import { hasCode, SpoolError, UnreachableError } from './error.ts';
+import { exchange } from './http.ts';
+import { launch, startFailure } from './launch.ts';
+import { isNewer, ownProgram, versionOf } from './version.ts';
+
+const HEALTH_TIMEOUT_MS = 5_000;
+const START_TIMEOUT_MS = 60_000;
+const STOP_TIMEOUT_MS = 15_000;
+/** How long the holder of the instance lock gets to answer, before it is taken to be on its way out. */
+const HOLDER_GRACE_MS = 300;
+const POLL_MS = 15;
+
+export interface DaemonOptions {
+  /** Names the daemon (SPOOL_HOME, or SPOOL_URL and SPOOL_TOKEN) and holds the caller's keys. Default: process.env. */
+  env?: NodeJS.ProcessEnv;
+  /** The `spool` program that starts a daemon. Default: this package's. */
+  program?: string;
+  /** Told when an older daemon has made way for this version. */
+  onReplace?: (versions: { from: string; to: string }) => void;
+}
+
+/** Finds, starts and stops the daemon of one state folder. One that SPOOL_URL names is never started or replaced. */
+export class Daemon {
+  readonly env: Record<string, string>;
+  readonly home: string;
+  readonly remoteUrl: string | undefined;
+  private readonly program: string;
+
+  constructor(private readonly options: DaemonOptions = {}) {
+    this.env = { ...(options.env ?? process.env) } as Record<string, string>;
+    this.home = resolve(this.env.SPOOL_HOME || join(this.env.HOME || homedir(), '.spool'));
+    this.remoteUrl = this.env.SPOOL_URL || undefined;
+    this.program = options.program ?? ownProgram;
+  }
+
+  /** The version that this client would start. */
+  get version(): string {
+    return versionOf(this.program);
+  }
+
+  get logFile(): string {
+    return join(this.home, 'logs', 'daemon.log');
+  }
+
+  /** The daemon, if it answers. The token is not sent: after a crash, anything may be listening on the port. */
+  async find(): Promise<DaemonFile | undefined> {
+    const known = this.remoteUrl ? this.remoteAddress(this.remoteUrl) : this.readFile();
+    if (!known) return undefined;
+    try {
+      const signal = AbortSignal.timeout(HEALTH_TIMEOUT_MS);
+      const { status, pid, version } = await exchange({ url: known.url }, 'GET /v1/health', { signal });
+      return status === 'ok' && (!('pid' in known) || known.pid === pid) ? { ...known, pid, version } : undefined;
+    } catch (error) {
+      // A daemon elsewhere may refuse our Host header, and only it can say so.
+      if (this.remoteUrl && error instanceof SpoolError && error.status) throw error;
+      return undefined;
+    }
+  }
+
+  /** The daemon, started if need be. */
+  async start(): Promise<DaemonFile> {
+    return (await this.find()) ?? this.launch();
+  }
+
+  /** As `start`, but an idle daemon of an older version is replaced. */
+  async startCurrent(): Promise<DaemonFile> {
+    const found = await this.start();
+    if (this.remoteUrl || !isNewer(this.version, found.version)) return found;
+    try {
+      await this.stop(found, { ifIdle: true });
+    } catch (error) {
+      if (hasCode(error, 'daemon_busy')) return found;
+      // If it is gone, another command has stopped it first.
+      if (!(error instanceof UnreachableError)) throw error;
+    }
+    const started = await this.start();
+    if (started.version !== found.version) this.options.onReplace?.({ from: found.version, to: started.version });
+    return started;
+  }
+
+  /** Resolves once the process has ended, and so has let go of the store. */
+  async stop(found: DaemonFile, body: { ifIdle?: boolean } = {}): Promise<void> {
+    const { pid } = await exchange(found, 'POST /v1/daemon/stop', { body });
+    const deadline = performance.now() + STOP_TIMEOUT_MS;
+    while (this.remoteUrl ? await this.find() : isRunning(pid)) {
+      if (performance.now() > deadline) {
+        const hint = `End it with \`kill -9 ${pid}\`. No accepted run is lost.`;
+        throw new SpoolError('daemon_stop_failed', 'The daemon was asked to stop, but still runs.', hint);
+      }
+      await delay(POLL_MS);
+    }
+  }
+
+  notRunning(): SpoolError {
+    return this.remoteUrl
+      ? new SpoolError(
+          'daemon_unreachable',
+          `No daemon answers at ${this.remoteUrl}.`,
+          'Start it there, or unset SPOOL_URL to use one on this machine.',
+        )
+      : new SpoolError('daemon_not_running', 'The daemon is not running.', 'Start it with `spool daemon start`.');
+  }
+
+  private async launch(): Promise<DaemonFile> {
+    if (this.remoteUrl) throw this.notRunning();
+    const deadline = performance.now() + START_TIMEOUT_MS;
+    for (let grace = HOLDER_GRACE_MS; performance.now() < deadline; grace *= 2) {
+      await launch(this.program, { ...this.env, SPOOL_HOME: this.home }, START_TIMEOUT_MS);
+      for (const until = Math.min(deadline, performance.now() + grace); ; await delay(POLL_MS)) {
+        const found = await this.find();
+        if (found) return found;
+        if (performance.now() > until) break;
+      }
+    }
+    throw startFailure(
+      `another one holds ${this.home}, but does not answer.`,
+      'End that process (its pid is in daemon.json there), then try again. No accepted run is lost.',
+    );
+  }
+
+  private remoteAddress(url: string): Pick<DaemonFile, 'url' | 'token'> {
+    if (/^https?:\/\//.test(url) && URL.canParse(url)) return { url, token: this.env.SPOOL_TOKEN?.trim() ?? '' };
+    const hint = 'Set it to an address such as http://127.0.0.1:7700, or unset it.';
+    throw new SpoolError('invalid_config', `SPOOL_URL is not an HTTP address: ${url}`, hint);
+  }
+
+  private readFile(): DaemonFile | undefined {
+    try {
+      return JSON.parse(readFileSync(join(this.home, 'daemon.json'), 'utf8'));
+    } catch {
+      // The next daemon writes it anew, or says why it cannot.
+      return undefined;
+    }
+  }
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    // In a container without an init process, a daemon that has ended stays on as a zombie.
+    return existsSync('/proc/self') ? !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8')) : process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}

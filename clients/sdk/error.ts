@@ -1,0 +1,36 @@
+import type { Problem } from '../../server/contract/common.ts';
+
+/** A failure that a person can act on: `message` names the cause, `hint` the next step. */
+export class SpoolError extends Error {
+  override readonly name = 'SpoolError';
+
+  /** `status` is the HTTP status, where the daemon answered. */
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly hint: string,
+    readonly status?: number,
+  ) {
+    super(message);
+  }
+
+  toJSON(): Problem {
+    return { code: this.code, message: this.message, hint: this.hint };
+  }
+}
+
+/** The daemon gave no answer. It may have acted on the request only if that was `delivered`. */
+export class UnreachableError extends SpoolError {
+  constructor(
+    url: string,
+    cause: string,
+    readonly delivered = false,
+  ) {
+    super('daemon_unreachable', `No answer from the daemon at ${url}: ${cause}.`, 'Run `spool doctor`.');
+  }
+}
+
+export const hasCode = (error: unknown, code: string): boolean =>
+  error instanceof Error && 'code' in error && error.code === code;
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

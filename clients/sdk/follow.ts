@@ -1,0 +1,63 @@
+import type { Run } from '../../server/contract/runs.ts';
+import type { Client, StreamEvent } from './client.ts';
+import { hasCode } from './error.ts';
+
+export interface Outcome {
+  run: Run;
+  /** The run that needs a person: this one, or the one that holds its session's lock. */
+  blockedBy?: Run;
+}
+
+export interface FollowOptions {
+  /** Gets the run's own events and deltas, and changes of the connection. */
+  onEvent?: (event: StreamEvent) => void;
+  /** Ends the following, not the run. */
+  signal?: AbortSignal;
+}
+
+const readRun = (client: Client, id: string) => client.call('GET /v1/runs/:id', { params: { id } });
+
+/** Resolves once the run is final or cannot go on without a person. */
+export async function follow(client: Client, run: Run, { onEvent, signal }: FollowOptions = {}): Promise<Outcome> {
+  if (run.endedAt) return { run };
+  // A steered message has no events of its own: it shares those of the run that took it in.
+  let followed = run.id;
+  for await (const event of client.events(run.sessionId, { after: run.afterSeq, signal })) {
+    if (event.type === 'message' && event.steerRunId === run.id) followed = event.runId ?? followed;
+    const ours = event.type === 'connection' || event.runId === followed || event.runId === run.id;
+    if (ours) onEvent?.(event);
+    if (ours && event.type === 'run_end') break;
+    if (event.type === 'connection' ? event.state === 'open' : event.type === 'waiting' && event.hint) {
+      await lendKeys(client);
+      const now = await readRun(client, run.id);
+      const blockedBy = await blockerOf(client, now);
+      if (blockedBy) return { run: now, blockedBy };
+    }
+  }
+  return { run: await readRun(client, run.id) };
+}
+
+/** Resolves once the run has ended, which it may have done by itself. */
+export async function cancel(client: Client, id: string): Promise<Run> {
+  const run = await client.call('POST /v1/runs/:id/cancel', { params: { id }, repeatable: true });
+  return run.endedAt ? run : client.call('GET /v1/runs/:id', { params: { id: run.id }, query: { wait: 'true' } });
+}
+
+/** A daemon holds callers' keys in memory only, so a new one has to be given them again. */
+async function lendKeys(client: Client): Promise<void> {
+  try {
+    await client.call('POST /v1/auth', { body: { env: client.env }, repeatable: true });
+  } catch (error) {
+    // The run itself reports a broken config, if that holds it up.
+    if (!hasCode(error, 'invalid_config')) throw error;
+  }
+}
+
+async function blockerOf(client: Client, run: Run): Promise<Run | undefined> {
+  if (run.needsPerson && run.waitingFor) return run;
+  if (run.endedAt || run.number === 1 || (run.status !== 'queued' && !run.steered)) return undefined;
+  for await (const open of client.list('GET /v1/runs', { query: { open: 'true' } })) {
+    if (open.sessionId === run.sessionId) return open.needsPerson ? open : undefined;
+  }
+  return undefined;
+}
