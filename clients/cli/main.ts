@@ -20,7 +20,7 @@ const program = new Command('spool')
   .option('--json', 'print one JSON document on stdout')
   .version(cli.json ? JSON.stringify({ version }) : version, '-V, --version', 'print the version')
   .helpOption('-h, --help', 'show this help')
-  .helpCommand(false)
+  .helpCommand('help [command]', "show a command's help")
   .configureHelp(helpStyle)
   .configureOutput({ outputError: () => {} })
   .exitOverride()
@@ -55,9 +55,10 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 process.stderr.on('error', () => {});
 
 function fromParser({ code, message }: CommanderError) {
-  const cause = code === 'commander.help' ? 'A command is missing.' : message.replace(/^error: /, '');
-  const quoting = code === 'commander.excessArguments' ? 'Put text of several words in quotes. ' : '';
-  return usageError(cause.charAt(0).toUpperCase() + cause.slice(1), `${quoting}See \`${invoked} --help\`.`);
+  const text = code === 'commander.help' ? 'A command is missing.' : message.replace(/^error: /, '');
+  const [cause = '', suggestion] = text.split(/\n\((Did you mean .*)\)$/);
+  const advice = code === 'commander.excessArguments' ? 'Put text of several words in quotes.' : (suggestion ?? '');
+  return usageError(cause.charAt(0).toUpperCase() + cause.slice(1), `${advice} See \`${invoked} --help\`.`.trim());
 }
 
 program.parseAsync().catch((error: unknown) => {

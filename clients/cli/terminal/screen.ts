@@ -1,3 +1,4 @@
+import { Highlighter } from './highlight.ts';
 import { err, oneLine, type Paint, painter, plain } from './text.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
@@ -11,6 +12,7 @@ export class Screen {
   readonly paint: Paint;
   private readonly animated: boolean;
   private group: string | undefined;
+  private highlighter = new Highlighter();
   private midLine = false;
   private halfCharacter = '';
   private spinner: { text: string; since: number; timer: NodeJS.Timeout } | undefined;
@@ -37,7 +39,7 @@ export class Screen {
     if (!text) return;
     this.status(undefined);
     this.enter('text', process.stdout);
-    process.stdout.write(text);
+    process.stdout.write(this.highlighter.add(text));
     this.midLine = !text.endsWith('\n');
   }
 
@@ -71,6 +73,7 @@ export class Screen {
     if (this.midLine) process.stdout.write('\n');
     this.midLine = false;
     this.halfCharacter = '';
+    this.highlighter = new Highlighter();
   }
 
   close(): void {

@@ -22,10 +22,18 @@ export const plain = (text: string): string =>
     return control < ' ' ? String.fromCharCode(0x2400 + control.charCodeAt(0)) : '\ufffd';
   });
 
-/** Harmless text on one line, of at most `length` characters. */
-export function oneLine(text: string, length = Number.POSITIVE_INFINITY): string {
+/** Harmless text on one line, cut to fit. Widths are estimated: from the CJK blocks on, a character takes two. */
+export function oneLine(text: string, columns = Number.POSITIVE_INFINITY): string {
   const line = plain(text.replace(/\s+/g, ' ').trim());
-  return line.length > length ? `${line.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…` : line;
+  if (line.length * 2 <= columns) return line;
+  let kept = '';
+  let width = 0;
+  for (const character of line) {
+    width += character < '\u2e80' ? 1 : 2;
+    if (width >= columns) return `${kept}…`;
+    kept += character;
+  }
+  return line;
 }
 
 /** JSON leaves the 8-bit control characters as they are, and some terminals obey those. */
