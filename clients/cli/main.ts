@@ -8,6 +8,7 @@ import { registerModels } from './commands/models.ts';
 import { registerQueue } from './commands/queue.ts';
 import { registerRun } from './commands/run.ts';
 import { registerSession } from './commands/session.ts';
+import { registerDemo } from './demo/command.ts';
 import { examples, helpStyle } from './help.ts';
 
 // Read ahead of the parser, whose own errors must be JSON too.
@@ -36,6 +37,7 @@ registerAuth(program, cli);
 registerModels(program, cli);
 registerDoctor(program, cli);
 registerDaemon(program, cli);
+registerDemo(program, cli);
 
 let invoked = 'spool';
 for (const command of [program, ...program.commands]) {
