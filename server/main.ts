@@ -1,1 +1,67 @@
-export const runDaemon = async (_home: string): Promise<'listening' | 'already-running'> => 'already-running';
+import { chmodSync, mkdirSync, realpathSync } from 'node:fs';
+import { type App, createApp } from './app.ts';
+import { UserConfigFile } from './config/user-config.ts';
+import { codeOf, messageOf, SpoolError } from './contract/errors.ts';
+import { inheritAddress, publishAddress } from './daemon-file.ts';
+import { openLog } from './logger.ts';
+import { takeInstanceLock } from './store/instance-lock.ts';
+import { spoolVersion } from './store/package.ts';
+
+/** A stop that takes longer is cut short. That is as safe as any crash. */
+const STOP_TIMEOUT_MS = 3000;
+
+/** Makes this process the daemon of a state folder, until a signal or a client stops it. */
+export async function runDaemon(stateFolder: string): Promise<'listening' | 'already-running'> {
+  mkdirSync(stateFolder, { recursive: true, mode: 0o700 });
+  chmodSync(stateFolder, 0o700);
+  const home = realpathSync(stateFolder);
+  const lock = takeInstanceLock(home);
+  if (!lock) return 'already-running';
+
+  const { logger, close: closeLog } = openLog(home);
+  const config = new UserConfigFile(home);
+  const { host = '127.0.0.1', port: fixedPort } = config.latestValid()?.daemon ?? {};
+  const { token, port: lastPort } = inheritAddress(home);
+
+  let stopping: Promise<void> | undefined;
+  async function shutDown(): Promise<void> {
+    setTimeout(() => process.exit(1), STOP_TIMEOUT_MS);
+    await app.close();
+    logger.info('stopped');
+    await closeLog();
+    lock?.close();
+    process.exit(0);
+  }
+  const stop = () => {
+    stopping ??= shutDown();
+  };
+  // Two ticks, so that the answer to the request is written first.
+  const onStopRequest = () => setImmediate(() => setImmediate(stop));
+
+  const app = createApp({ home, token, host, config, logger, onStopRequest });
+  const url = await listen(app, host, fixedPort, lastPort);
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop);
+  process.on('uncaughtException', (err) => {
+    logger.fatal({ err }, 'crashed');
+    void closeLog().finally(() => process.exit(1));
+  });
+  app.resume();
+  publishAddress(home, { url, token, pid: process.pid, version: spoolVersion });
+  logger.info({ url, pid: process.pid, version: spoolVersion }, 'listening');
+  return 'listening';
+}
+
+async function listen(app: App, host: string, fixedPort: number | undefined, lastPort: number): Promise<string> {
+  try {
+    return await app.listen(fixedPort ?? lastPort);
+  } catch (error) {
+    if (fixedPort === undefined && lastPort !== 0 && codeOf(error) === 'EADDRINUSE')
+      return listen(app, host, undefined, 0);
+    await app.close();
+    throw new SpoolError(
+      'invalid_config',
+      `The daemon cannot listen on ${host}: ${messageOf(error)}.`,
+      'Free the port, or change [daemon] in config.toml.',
+    );
+  }
+}

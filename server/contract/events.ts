@@ -26,12 +26,21 @@ export const Image = z.object({
 });
 export type Image = z.infer<typeof Image>;
 
+export const TransitionKind = z.enum(['model_switch', 'settings_change']);
+export type TransitionKind = z.infer<typeof TransitionKind>;
+
 const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ seq: z.int(), type: z.literal(type), runId: z.string().nullable(), at: Timestamp, ...shape });
 
 /** One entry of a session's log. Later releases add types: skip those that you do not know. */
 export const SessionEvent = z.discriminatedUnion('type', [
   event('pinned', { pin: z.string().describe('Hash of the pin from here on'), model: z.string() }),
+  event('transition', {
+    version: z.int(),
+    kind: TransitionKind,
+    step: z.int().describe('The last step before it'),
+    trigger: z.string(),
+  }).describe('A new segment starts: its requests need not extend the earlier ones'),
   event('run_start', { number: z.int() }),
   event('message', {
     text: z.string(),

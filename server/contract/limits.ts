@@ -8,5 +8,6 @@ export const limits = {
   imageBytes: 7 * MiB,
   imageSidePixels: 8000,
   imagesPerMessage: 20,
+  configFileBytes: 1 * MiB,
   openRunsPerSession: 1000,
 } as const;

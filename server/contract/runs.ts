@@ -50,3 +50,13 @@ export const SendRequest = z.strictObject({
   env: Environment.optional(),
 });
 export type SendRequest = z.infer<typeof SendRequest>;
+
+export type Ending = { status: 'done' | 'cancelled'; error?: undefined } | { status: 'failed'; error: Problem };
+
+/** How one stretch of running ends. A wait without a time lasts until something wakes the run. */
+export type Outcome = Ending | { status: 'waiting'; wait: Wait };
+
+export const failure = (code: string, message: string, hint: string): Ending => ({
+  status: 'failed',
+  error: { code, message, hint },
+});

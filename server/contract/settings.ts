@@ -61,5 +61,11 @@ export const ToolSchema = z.object({ name: z.string(), description: z.string(), 
 export type ToolSchema = z.infer<typeof ToolSchema>;
 
 /** All that a session runs with. */
-export const Pin = z.object({ config: Settings, tools: z.array(ToolSchema) });
+export const Pin = z.object({
+  config: Settings,
+  tools: z.array(ToolSchema),
+  modelDefaults: z
+    .array(ModelSettings.keyof())
+    .describe('The keys of `config` that follow the model when it is switched'),
+});
 export type Pin = z.infer<typeof Pin>;

@@ -33,7 +33,7 @@ export interface ModelTurn {
 export type Turn = UserTurn | ModelTurn;
 
 /** All that a request holds beside the history. */
-export interface RequestSettings extends Pin {
+export interface RequestSettings extends Pick<Pin, 'config' | 'tools'> {
   cacheKey: string;
 }
 

@@ -1,0 +1,23 @@
+import type { ReplyContent, Stop, ToolCall } from '../contract/events.ts';
+import { wires } from '../providers/wires.ts';
+import type { StoredEvent } from '../store/event-log.ts';
+
+/** A reply that the run has yet to act on. */
+export interface OpenStep extends ReplyContent {
+  stop: Stop;
+  unanswered: (ToolCall & { started: boolean })[];
+}
+
+/** Undefined when it is the model's turn. `recent` starts at the session's latest reply. */
+export function openStep(recent: readonly StoredEvent[], runId: string): OpenStep | undefined {
+  const [reply] = recent;
+  if (reply?.type !== 'reply' || reply.runId !== runId) return undefined;
+  const content = wires[reply.wire].read(reply.items);
+  const has = (type: 'tool_start' | 'tool_result', id: string) =>
+    recent.some((event) => event.type === type && event.callId === id);
+  const unanswered = content.calls
+    .filter(({ id }) => !has('tool_result', id))
+    .map((call) => ({ ...call, started: has('tool_start', call.id) }));
+  const responded = content.calls.length > 0 ? unanswered.length === 0 : recent.some(({ type }) => type === 'note');
+  return responded ? undefined : { ...content, stop: reply.stop, unanswered };
+}

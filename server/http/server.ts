@@ -1,0 +1,130 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { Readable } from 'node:stream';
+import Fastify, { type FastifyReply } from 'fastify';
+import { check } from '../config/parse.ts';
+import { errorStatus, messageOf, SpoolError } from '../contract/errors.ts';
+import { limits } from '../contract/limits.ts';
+import {
+  type ParamsOf,
+  type Received,
+  type ResponseOf,
+  type Route,
+  type RouteName,
+  routes,
+} from '../contract/routes.ts';
+import { invalidRequest, toSpoolError } from './errors.ts';
+import { EventStream } from './event-stream.ts';
+import { checkSite, checkToken } from './guard.ts';
+
+/** A validated request. */
+export interface Call<Name extends RouteName> {
+  params: ParamsOf<Name>;
+  query: Received<Name, 'query'>;
+  body: Received<Name, 'body'>;
+  headers: IncomingHttpHeaders;
+  /** Registers what to do when the client has gone. */
+  onClose(listener: () => void): void;
+  /** Turns the response into a stream of events. */
+  openStream(): EventStream;
+}
+
+/** The response itself, its JSON in pieces, or nothing after `openStream`. */
+type Answer<Name extends RouteName> = ResponseOf<Name> | Readable | void;
+
+export type Handlers = { [Name in RouteName]: (call: Call<Name>) => Answer<Name> | Promise<Answer<Name>> };
+
+export interface ServerOptions {
+  token: string;
+  host: string;
+  handlers: Handlers;
+  /** Resolves once all that a response may tell of is on disk. */
+  committed(): Promise<void>;
+  onFault(error: unknown): void;
+}
+
+export interface HttpServer {
+  /** Returns the daemon's URL. */
+  listen(port: number): Promise<string>;
+  close(): Promise<void>;
+}
+
+/** Serves the contract's routes. Guards, validation, durability and error mapping are here, once, for all. */
+export function createServer({ token, host, handlers, committed, onFault }: ServerOptions): HttpServer {
+  const hostInUrl = host.includes(':') ? `[${host}]` : host;
+  const streams = new Set<EventStream>();
+
+  function refuse(reply: FastifyReply, thrown: unknown): void {
+    let error = toSpoolError(thrown);
+    if (!error) {
+      onFault(thrown);
+      error = new SpoolError('internal', `Spool failed: ${messageOf(thrown)}`, '`spool daemon logs` has the details.');
+    }
+    const { code, message, hint } = error;
+    reply.code(errorStatus[code]).send({ error: { code, message, hint } });
+  }
+
+  function openStream(reply: FastifyReply): EventStream {
+    const stream = new EventStream(reply.hijack().raw);
+    streams.add(stream);
+    stream.onClose(() => streams.delete(stream));
+    return stream;
+  }
+
+  const app = Fastify({
+    bodyLimit: limits.bodyBytes,
+    forceCloseConnections: true,
+    exposeHeadRoutes: false,
+    routerOptions: { maxParamLength: 1000 },
+    frameworkErrors: (error, _request, reply) => refuse(reply, error),
+  });
+  app.setErrorHandler((error, _request, reply) => refuse(reply, error));
+  app.setNotFoundHandler(({ method, url }) => {
+    throw new SpoolError(
+      'not_found',
+      `There is no call ${method} ${url.split('?')[0]}.`,
+      '/v1/openapi.json lists the calls.',
+    );
+  });
+  app.addHook('onRequest', async ({ headers, routeOptions }) => {
+    checkSite(headers, hostInUrl);
+    if (!('open' in routeOptions.config)) checkToken(headers, token);
+  });
+
+  for (const name of Object.keys(routes) as RouteName[]) {
+    const [method = '', url = ''] = name.split(' ');
+    const route: Route = routes[name];
+    const handle = handlers[name] as (call: Record<keyof Call<RouteName>, unknown>) => unknown;
+    app.route({
+      method,
+      url,
+      config: route.open ? { open: true } : {},
+      async handler({ params, query, body, headers }, reply) {
+        const answer = await handle({
+          params,
+          query: route.query && check(route.query, query, (problem) => invalidRequest(`In the query: ${problem}`)),
+          body: route.body && check(route.body, body ?? {}, (problem) => invalidRequest(`In the body: ${problem}`)),
+          headers,
+          onClose: (listener: () => void) => reply.raw.once('close', listener),
+          openStream: () => openStream(reply),
+        });
+        if (reply.sent) return reply;
+        await committed();
+        if (answer instanceof Readable) reply.type('application/json');
+        return reply.code(route.status ?? 200).send(answer);
+      },
+    });
+  }
+
+  return {
+    async listen(port) {
+      await app.listen({ host, port });
+      const reachable = { '0.0.0.0': '127.0.0.1', '::': '[::1]' }[host] ?? hostInUrl;
+      return `http://${reachable}:${app.addresses()[0]?.port}`;
+    },
+    async close() {
+      // A clean end tells a listener that the daemon was stopped and did not crash.
+      for (const stream of streams) stream.end();
+      await app.close();
+    },
+  };
+}

@@ -1,0 +1,85 @@
+import type { Prefix } from '../context/prefix.ts';
+import type { Outcome } from '../contract/runs.ts';
+import { costOf } from '../providers/catalogue.ts';
+import { endpointOf, howToGiveKey, originOf } from '../providers/credentials.ts';
+import { ProviderError } from '../providers/provider-error.ts';
+import type { Provider } from '../providers/registry.ts';
+import { requestReply } from '../providers/request.ts';
+import type { Store } from '../store/store.ts';
+import type { Feed } from './feed.ts';
+import type { MessageRun } from './message-run.ts';
+import type { Recorder } from './recorder.ts';
+import type { Retries } from './retries.ts';
+import type { RunKeys } from './run-keys.ts';
+
+export interface ModelStepParts {
+  store: Store;
+  feed: Feed;
+  retries: Retries;
+  runKeys: RunKeys;
+}
+
+export interface ModelStep {
+  run: MessageRun;
+  record: Recorder;
+  provider: Provider;
+  prefix: Prefix;
+  signal: AbortSignal;
+}
+
+/** No tokeniser packs text this densely, so fewer tokens than this mean that some of it was dropped. */
+const MOST_BYTES_A_TOKEN = 8;
+
+/** Makes one attempt at a step's reply and records it. Returns an outcome when there is no reply. */
+export async function askModel(parts: ModelStepParts, step: ModelStep): Promise<Outcome | undefined> {
+  const { run, record, provider, prefix, signal } = step;
+  const pause = parts.retries.pauseOf(provider);
+  if (pause) return pause;
+  const access = parts.runKeys.accessFor(run, provider);
+  if (!access) return waitForKey(run, provider);
+
+  const body = prefix.request();
+  await parts.store.committed();
+  const deltas = parts.feed.deltas(run.sessionId, run.id);
+  const startedAt = performance.now();
+  try {
+    const { items, stop, tokens } = await requestReply(endpointOf(provider, access), body, {
+      signal,
+      onDelta: deltas.push,
+    });
+    const durationMs = Math.round(performance.now() - startedAt);
+    const { model } = prefix.settings.config;
+    const usage = { ...tokens, costUsd: await costOf(model, tokens) };
+    if (wasTruncated(provider, body, tokens.inputTokens))
+      record.warning(truncationWarning(provider, tokens.inputTokens));
+    record.reply({ model, wire: provider.wire, items, stop, usage, durationMs });
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof ProviderError)) throw error;
+    const attempts = (run.state.attempts ?? 0) + 1;
+    record.state({ attempts });
+    return parts.retries.after(error, attempts, provider);
+  } finally {
+    deltas.flush();
+  }
+}
+
+function waitForKey({ id, state }: MessageRun, provider: Provider): Outcome {
+  const origin = originOf(provider.baseUrlIsFixed ? provider.baseUrl : state.route.baseUrl);
+  const message = `The run needs a key for ${provider.name} at ${origin}. A caller's key does not outlive the daemon.`;
+  return {
+    status: 'waiting',
+    wait: { reason: 'key', message, hint: `${howToGiveKey(provider)} Then run \`spool wait ${id}\`.` },
+  };
+}
+
+// Ollama drops the start of a long prompt without a word. Only its usage shows it.
+const wasTruncated = ({ wire }: Provider, body: Buffer, inputTokens: number): boolean =>
+  wire === 'chat' &&
+  inputTokens >= 1024 &&
+  body.length > inputTokens * MOST_BYTES_A_TOKEN &&
+  !body.includes('"image_url"');
+
+const truncationWarning = ({ name }: Provider, inputTokens: number): string =>
+  `${name} read only ${inputTokens} tokens of a longer prompt, so the model has not seen all of it. ` +
+  "Raise the server's context size (for Ollama, OLLAMA_CONTEXT_LENGTH).";

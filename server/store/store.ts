@@ -1,0 +1,181 @@
+import { EventEmitter, once } from 'node:events';
+import { statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import type Database from 'better-sqlite3';
+import { openPrivateDatabase } from './instance-lock.ts';
+import { migrate, refuseNewerFormat } from './migrate.ts';
+import { packageRoot } from './package.ts';
+import { damagedStore, explainStoreError } from './store-error.ts';
+
+const INTEGRITY_CHECK = `
+  const { parentPort, workerData: { driver, path } } = require('node:worker_threads');
+  const db = new (require(driver))(path, { readonly: true });
+  try { parentPort.postMessage(db.pragma('quick_check(1)', { simple: true })); }
+  catch (error) { parentPort.postMessage(error.message); }
+  db.close();`;
+
+/** The writes of one turn of the event loop: one transaction, one sync. */
+class Batch {
+  readonly afterCommit: (() => void)[] = [];
+  settle: (error?: unknown) => void = () => {};
+  readonly committed = new Promise<void>((resolve, reject) => {
+    this.settle = (error) => (error ? reject(error) : resolve());
+  });
+}
+
+/**
+ * SQLite with group commit. A write takes effect at once, so the code that uses it is synchronous, and
+ * is committed at the end of the tick. Whatever leaves the process (a response, a model request, a
+ * tool's effect) first awaits `committed()`. If a commit fails, `rollback` tells all who may have seen it.
+ */
+export class Store extends EventEmitter<{ rollback: [error: unknown] }> {
+  private readonly statements = new Map<string, Database.Statement>();
+  private batch: Batch | undefined;
+  private writing = false;
+
+  private constructor(private readonly db: Database.Database) {
+    super();
+  }
+
+  static open(path: string): Store {
+    const db = openPrivateDatabase(path);
+    try {
+      refuseNewerFormat(db);
+      db.exec(`
+        PRAGMA auto_vacuum = INCREMENTAL;
+        PRAGMA journal_mode = WAL;
+        PRAGMA journal_size_limit = 8388608;
+        PRAGMA synchronous = FULL;
+        PRAGMA fullfsync = ON;
+        PRAGMA foreign_keys = ON;
+        PRAGMA cache_size = -4096;
+        PRAGMA temp_store = MEMORY`);
+      migrate(db);
+      return new Store(db);
+    } catch (error) {
+      db.close();
+      throw error;
+    }
+  }
+
+  get<Row>(sql: string, ...parameters: unknown[]): Row | undefined {
+    return this.prepare(sql).get(...parameters) as Row | undefined;
+  }
+
+  all<Row>(sql: string, ...parameters: unknown[]): Row[] {
+    return this.prepare(sql).all(...parameters) as Row[];
+  }
+
+  iterate<Row>(sql: string, ...parameters: unknown[]): Iterable<Row> {
+    return this.prepare(sql).iterate(...parameters) as Iterable<Row>;
+  }
+
+  /** The row of a query that always has one, such as a count. */
+  one<Row>(sql: string, ...parameters: unknown[]): Row {
+    const row = this.get<Row>(sql, ...parameters);
+    if (row === undefined) throw new Error(`No row for: ${sql}`);
+    return row;
+  }
+
+  run(sql: string, ...parameters: unknown[]): Database.RunResult {
+    return this.write(() => this.prepare(sql).run(...parameters));
+  }
+
+  /** Does all of `work` or, if it throws, none of it. */
+  write<Result>(work: () => Result): Result {
+    if (this.writing) return work();
+    const batch = this.batch ?? this.begin();
+    const hooksBefore = batch.afterCommit.length;
+    this.writing = true;
+    try {
+      this.prepare('SAVEPOINT write').run();
+      const result = work();
+      this.prepare('RELEASE write').run();
+      return result;
+    } catch (error) {
+      batch.afterCommit.length = hooksBefore;
+      // On a full disk SQLite gives up the whole transaction by itself.
+      if (this.db.inTransaction) this.db.exec('ROLLBACK TO write; RELEASE write');
+      else this.abandon(batch, error);
+      throw explainStoreError(error);
+    } finally {
+      this.writing = false;
+    }
+  }
+
+  /** Calls `hook` once what has been written so far is on disk, and never if it is undone. */
+  afterCommit(hook: () => void): void {
+    if (this.batch) this.batch.afterCommit.push(hook);
+    else hook();
+  }
+
+  /** Resolves once what has been written so far is on disk. */
+  async committed(): Promise<void> {
+    await this.batch?.committed;
+  }
+
+  /** Gives the pages of deleted rows back to the disk, a little at a time. */
+  async releaseFreePages(): Promise<void> {
+    while (Number(this.db.pragma('freelist_count', { simple: true })) > 0) {
+      this.write(() => this.db.exec('PRAGMA incremental_vacuum(512)'));
+      await this.committed();
+    }
+    this.afterCommit(() => this.db.inTransaction || this.db.pragma('wal_checkpoint(TRUNCATE)'));
+  }
+
+  /** Reads every page, on another thread, and throws if one is damaged. Returns the file's size. */
+  async checkIntegrity(): Promise<number> {
+    const workerData = {
+      path: this.db.name,
+      driver: createRequire(join(packageRoot, 'dist/')).resolve('better-sqlite3'),
+    };
+    const [problem] = await once(new Worker(INTEGRITY_CHECK, { eval: true, workerData }), 'message');
+    if (problem !== 'ok') throw damagedStore(problem);
+    return statSync(this.db.name).size;
+  }
+
+  close(): void {
+    if (this.batch) this.commit(this.batch);
+    this.db.close();
+  }
+
+  private prepare(sql: string): Database.Statement {
+    let statement = this.statements.get(sql);
+    if (!statement) {
+      statement = this.db.prepare(sql);
+      this.statements.set(sql, statement);
+    }
+    return statement;
+  }
+
+  private begin(): Batch {
+    this.prepare('BEGIN').run();
+    const batch = new Batch();
+    batch.committed.catch(() => {}); // Reported through `rollback`, whether or not someone waits.
+    this.batch = batch;
+    setImmediate(() => this.commit(batch));
+    return batch;
+  }
+
+  private commit(batch: Batch): void {
+    if (batch !== this.batch) return;
+    try {
+      this.prepare('COMMIT').run();
+    } catch (error) {
+      if (this.db.inTransaction) this.db.exec('ROLLBACK');
+      this.abandon(batch, error);
+      return;
+    }
+    this.batch = undefined;
+    batch.settle();
+    for (const hook of batch.afterCommit) hook();
+  }
+
+  private abandon(batch: Batch, error: unknown): void {
+    this.batch = undefined;
+    batch.settle(explainStoreError(error));
+    this.emit('rollback', error);
+  }
+}
