@@ -77,6 +77,7 @@ function openSpool({ home, config, logger }: AppOptions, credentials: Credential
     queue.start({ [MESSAGE_KIND]: new MessageExecutor(parts) });
     queue.wakeAll('key');
     queue.wakeAll('config');
+    // This also fills the slots that a raised limit has added.
     config.on('change', () => queue.wakeAll('config'));
   };
   return { ...parts, sender: new Sender(parts), resume };

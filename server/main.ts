@@ -23,8 +23,10 @@ export async function runDaemon(stateFolder: string): Promise<'listening' | 'alr
   const { host = '127.0.0.1', port: fixedPort } = config.latestValid()?.daemon ?? {};
   const { token, port: lastPort } = inheritAddress(home);
 
-  let stopping: Promise<void> | undefined;
-  async function shutDown(): Promise<void> {
+  let isStopping = false;
+  async function stop(): Promise<void> {
+    if (isStopping) return;
+    isStopping = true;
     setTimeout(() => process.exit(1), STOP_TIMEOUT_MS);
     await app.close();
     logger.info('stopped');
@@ -32,9 +34,6 @@ export async function runDaemon(stateFolder: string): Promise<'listening' | 'alr
     lock?.close();
     process.exit(0);
   }
-  const stop = () => {
-    stopping ??= shutDown();
-  };
   // Two ticks, so that the answer to the request is written first.
   const onStopRequest = () => setImmediate(() => setImmediate(stop));
 

@@ -74,7 +74,7 @@ export function streamSession(
   { store, feed, transcripts }: SessionSources,
   sessionId: string,
   after: number,
-): void {
+): EventStream {
   let cursor = after;
   let isLive = false;
   const send = (frame: Frame) => {
@@ -108,10 +108,14 @@ export function streamSession(
     }),
   );
   catchUp().catch(() => stream.destroy());
+  return stream;
 }
 
 /** These changes are not stored, so a listener that falls behind is dropped, to connect and list again. */
-export function streamDaemon(stream: EventStream, { queue, runViews }: { queue: Queue; runViews: RunViews }): void {
+export function streamDaemon(
+  stream: EventStream,
+  { queue, runViews }: { queue: Queue; runViews: RunViews },
+): EventStream {
   const onChange = (run: RunRecord) => {
     if (stream.isBehind) return stream.destroy();
     const event: DaemonEvent = { type: 'run', run: runViews.present(run) };
@@ -119,4 +123,5 @@ export function streamDaemon(stream: EventStream, { queue, runViews }: { queue: 
   };
   queue.on('change', onChange);
   stream.onClose(() => queue.off('change', onChange));
+  return stream;
 }

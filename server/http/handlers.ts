@@ -106,7 +106,7 @@ export function createHandlers(daemon: DaemonOperations, spool: () => Operations
       spool().runViews.present(await spool().runViews.cancel(params.id, onClose)),
     'GET /v1/events': ({ openStream }) => {
       const operations = spool();
-      streamDaemon(openStream(), operations);
+      return streamDaemon(openStream(), operations);
     },
   };
 }

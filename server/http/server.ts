@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { Readable } from 'node:stream';
 import Fastify, { type FastifyReply } from 'fastify';
 import { check } from '../config/parse.ts';
@@ -28,8 +29,8 @@ export interface Call<Name extends RouteName> {
   openStream(): EventStream;
 }
 
-/** The response itself, its JSON in pieces, or nothing after `openStream`. */
-type Answer<Name extends RouteName> = ResponseOf<Name> | Readable | void;
+/** The response itself, its JSON in pieces, or a stream from `openStream`. */
+type Answer<Name extends RouteName> = ResponseOf<Name> | Readable | EventStream;
 
 export type Handlers = { [Name in RouteName]: (call: Call<Name>) => Answer<Name> | Promise<Answer<Name>> };
 
@@ -87,7 +88,7 @@ export function createServer({ token, host, handlers, committed, onFault }: Serv
   });
   app.addHook('onRequest', async ({ headers, routeOptions }) => {
     checkSite(headers, hostInUrl);
-    if (!('open' in routeOptions.config)) checkToken(headers, token);
+    if (!('open' in routeOptions.config && routeOptions.config.open)) checkToken(headers, token);
   });
 
   for (const name of Object.keys(routes) as RouteName[]) {
@@ -97,7 +98,7 @@ export function createServer({ token, host, handlers, committed, onFault }: Serv
     app.route({
       method,
       url,
-      config: route.open ? { open: true } : {},
+      config: { open: route.open },
       async handler({ params, query, body, headers }, reply) {
         const answer = await handle({
           params,
@@ -107,7 +108,7 @@ export function createServer({ token, host, handlers, committed, onFault }: Serv
           onClose: (listener: () => void) => reply.raw.once('close', listener),
           openStream: () => openStream(reply),
         });
-        if (reply.sent) return reply;
+        if (answer instanceof EventStream) return reply;
         await committed();
         if (answer instanceof Readable) reply.type('application/json');
         return reply.code(route.status ?? 200).send(answer);
@@ -119,7 +120,7 @@ export function createServer({ token, host, handlers, committed, onFault }: Serv
     async listen(port) {
       await app.listen({ host, port });
       const reachable = { '0.0.0.0': '127.0.0.1', '::': '[::1]' }[host] ?? hostInUrl;
-      return `http://${reachable}:${app.addresses()[0]?.port}`;
+      return `http://${reachable}:${(app.server.address() as AddressInfo).port}`;
     },
     async close() {
       // A clean end tells a listener that the daemon was stopped and did not crash.

@@ -129,12 +129,10 @@ export class SessionTable {
   }
 
   private select(where: string, ...parameters: unknown[]): SessionRecord[] {
-    return this.store
-      .all<Row>(`${SELECT} WHERE ${where}`, ...parameters)
-      .map((row) => ({
-        ...row,
-        totals: JSON.parse(row.totals),
-        forkedFrom: row.forkedFrom && JSON.parse(row.forkedFrom),
-      }));
+    return this.store.all<Row>(`${SELECT} WHERE ${where}`, ...parameters).map((row) => ({
+      ...row,
+      totals: JSON.parse(row.totals),
+      forkedFrom: row.forkedFrom && JSON.parse(row.forkedFrom),
+    }));
   }
 }

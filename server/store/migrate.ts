@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type Database from 'better-sqlite3';
 import { messageOf, SpoolError } from '../contract/errors.ts';
@@ -29,7 +29,7 @@ export function migrate(db: Database.Database): void {
   const pending = migrationFiles().slice(from);
   if (pending.length > 0 && from > 0) {
     const backup = `${db.name}.format-${from}.bak`;
-    rmSync(backup, { force: true });
+    writeFileSync(backup, '', { mode: 0o600 });
     db.prepare('VACUUM INTO ?').run(backup);
   }
   for (const [index, name] of pending.entries()) {

@@ -50,6 +50,7 @@ export class Store extends EventEmitter<{ rollback: [error: unknown] }> {
         PRAGMA synchronous = FULL;
         PRAGMA fullfsync = ON;
         PRAGMA foreign_keys = ON;
+        PRAGMA secure_delete = FAST;
         PRAGMA cache_size = -4096;
         PRAGMA temp_store = MEMORY`);
       migrate(db);
