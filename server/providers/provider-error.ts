@@ -8,13 +8,24 @@ export type ProviderErrorCode =
   | 'unknown_model'
   | 'request_rejected';
 
+type Details = Partial<Pick<ProviderError, 'retryAfterMs' | 'contextWindow' | 'rejected'>>;
+
 export class ProviderError extends Error {
+  readonly retryAfterMs: number | undefined;
+  /** With `context_overflow`: the real window in tokens, where the server states it. */
+  readonly contextWindow: number | undefined;
+  /** With `request_rejected`: the part of the history that the server objects to, where that can be left out. */
+  readonly rejected: 'image' | 'reasoning' | undefined;
+
   constructor(
     readonly code: ProviderErrorCode,
     message: string,
     readonly hint: string,
-    readonly retryAfterMs?: number,
+    details: Details = {},
   ) {
     super(message);
+    this.retryAfterMs = details.retryAfterMs;
+    this.contextWindow = details.contextWindow;
+    this.rejected = details.rejected;
   }
 }

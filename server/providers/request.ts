@@ -56,11 +56,17 @@ function decode(endpoint: Endpoint, response: IncomingMessage, decoder: ReplyDec
   });
 }
 
+export interface RequestOptions {
+  signal: AbortSignal;
+  onDelta: OnDelta;
+  sessionId?: string;
+}
+
 /** One attempt at one reply. Throws a ProviderError, or the signal's reason. */
 export async function requestReply(
   endpoint: Endpoint,
   body: Buffer,
-  { signal, onDelta }: { signal: AbortSignal; onDelta: OnDelta },
+  { signal, onDelta }: RequestOptions,
 ): Promise<WireReply> {
   signal.throwIfAborted();
   const attempt = new AbortController();
