@@ -68,16 +68,15 @@ test('a waiting command outlives a crash, lends its key again and prints the ans
 });
 
 test('a waiting command starts a crashed daemon again, but not one that was stopped', async () => {
-  const model = await fakeModel([hang('one'), hang('two'), say('three')]);
+  const model = await fakeModel([hang('one'), fail(503, {}, { 'retry-after-ms': '1' }), hang('two'), say('three')]);
   const spool = await startSpool({ model });
   const waiting = spool.spawnCli(['run', 'question']);
   await model.received(1);
 
   await spool.kill();
-  await model.received(2);
-  // Its stream is open again once a stop can end it cleanly, which the next call makes sure of.
-  await eventually(() => expect(waiting.output.stderr).toContain('Lost the daemon'));
-  await spool.cli(['daemon', 'status']);
+  await model.received(3);
+  // Only an open stream can tell it of a stop, and the notice of the retry shows that it has one.
+  await eventually(() => expect(waiting.output.stderr).toContain('Trying again'));
   await spool.cli(['daemon', 'stop']);
   await eventually(() => expect(waiting.output.stderr).toContain('Waiting for it to return'));
   expect((await spool.cli(['daemon', 'status'])).code).toBe(2);
@@ -125,7 +124,7 @@ test('a failed run exits 2 with the cause, and --json gives the run', async () =
 });
 
 test('flags, files and stdin reach the session as written', async () => {
-  const model = await fakeModel(() => say('{"ok":true}'));
+  const model = await fakeModel(() => say('{"ok":true}'), { prefixBreaks: 1 });
   const spool = await startSpool({ model });
   const schema = { type: 'object', properties: { ok: { type: 'boolean' } }, required: ['ok'] };
   const dot = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';

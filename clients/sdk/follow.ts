@@ -28,10 +28,13 @@ export async function follow(client: Client, run: Run, { onEvent, signal }: Foll
     if (ours) onEvent?.(event);
     if (ours && event.type === 'run_end') break;
     if (event.type === 'connection' ? event.state === 'open' : event.type === 'waiting' && event.hint) {
-      await lendKeys(client);
-      const now = await readRun(client, run.id);
-      const blockedBy = await blockerOf(client, now);
-      if (blockedBy) return { run: now, blockedBy };
+      let now = await look(client, run.id);
+      // Only once it is missed: a key that was lent ahead may have gone to a daemon that has since died.
+      if (now.blockedBy?.waitingFor?.reason === 'key') {
+        await lendKeys(client);
+        now = await look(client, run.id);
+      }
+      if (now.blockedBy) return now;
     }
   }
   return { run: await readRun(client, run.id) };
@@ -51,6 +54,11 @@ async function lendKeys(client: Client): Promise<void> {
     // The run itself reports a broken config, if that holds it up.
     if (!hasCode(error, 'invalid_config')) throw error;
   }
+}
+
+async function look(client: Client, id: string): Promise<Outcome> {
+  const run = await readRun(client, id);
+  return { run, blockedBy: await blockerOf(client, run) };
 }
 
 async function blockerOf(client: Client, run: Run): Promise<Run | undefined> {
