@@ -9,7 +9,7 @@ import { Lookout, listFolder, stampOf } from './tree-listing.ts';
 import { type NewFile, Survey, type Watch } from './tree-survey.ts';
 import type { Workspace } from './workspace.ts';
 
-const BATCH = { files: 20_000, bytes: 128 * 1024 * 1024 };
+const BATCH = { files: 10_000, bytes: 128 * 1024 * 1024 };
 /** From this many files on, one pack is faster than an object file each. */
 const FILES_FOR_A_PACK = 100;
 
@@ -116,6 +116,8 @@ export class TreeIndex {
         await this.git(root, ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
           input: terminated(batch.map(({ path }) => path)),
           config: batch.length >= FILES_FOR_A_PACK ? { 'core.bigFileThreshold': '0' } : {},
+          // Else glibc shrinks and grows the heap for every file that git packs, which takes half of the time.
+          env: { MALLOC_TOP_PAD_: '4000000' },
         });
       } else await paced(batch, ({ path, stamp }) => survey.leaveOut(path, 'time', stamp));
     }
