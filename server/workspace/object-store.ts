@@ -1,4 +1,4 @@
-import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { randomId } from '../store/hash.ts';
 import { writePrivateFile } from '../store/private-file.ts';
@@ -101,20 +101,6 @@ export class ObjectStore {
 
   async writeTree(index: string): Promise<string> {
     return (await this.git(['write-tree'], { index })).toString().trim();
-  }
-
-  /** Stores each content as a blob. */
-  store(contents: Buffer[]): Promise<string[]> {
-    return this.withScratch(async (folder) => {
-      const names = contents.map((_, index) => String(index));
-      for (const [index, content] of contents.entries()) await writeFile(join(folder, String(index)), content);
-      const input = terminated(names, '\n');
-      const hashes = await this.git(['hash-object', '-w', '--no-filters', '--stdin-paths'], {
-        workTree: folder,
-        input,
-      });
-      return hashes.toString().split('\n').slice(0, -1);
-    });
   }
 
   /** The size of each object that the store has. `env` may name another object folder to look in too. */

@@ -11,6 +11,14 @@ export interface Snapshot {
   leftOut: LeftOut[];
 }
 
+/** A snapshot, and what else it takes to put the files back. */
+export interface Inventory extends Snapshot {
+  /** The files and folders that exist and that git ignores. */
+  ignored: string[];
+  /** Those of private and read-only files, by path. */
+  permissions: [string, number][];
+}
+
 export interface LeftOut {
   /** A file, or a whole folder; "." is the workspace. */
   path: string;
@@ -25,6 +33,8 @@ export interface Version {
   mode: FileMode;
   /** A git blob hash. A symlink's blob is its target. */
   blob: string;
+  /** Of a private or read-only file. A tree does not hold them. */
+  permissions?: number;
 }
 
 export interface TreeEntry extends Version {
@@ -59,3 +69,7 @@ export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 /** Whether `path` is `folder` or lies below it. */
 export const isWithin = (path: string, folder: string): boolean =>
   folder === '.' || path === folder || path.startsWith(`${folder}/`);
+
+/** The folders above a path, from the top down, without the root. */
+export const ancestorsOf = (path: string): string[] =>
+  [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));

@@ -7,10 +7,18 @@ import { CommittedTree, listCommit, refusal } from './committed-trees.ts';
 import { GitError, gitIn, resolveCommit } from './git.ts';
 import { ObjectStore } from './object-store.ts';
 import { Turns } from './pace.ts';
+import { storeFiles, storeMerged } from './single-files.ts';
 import { Keeps } from './snapshot-keeps.ts';
-import { type Snapshot, type Source, snapshotLimits, type TreeEntry } from './snapshot-types.ts';
+import {
+  type Inventory,
+  type Snapshot,
+  type Source,
+  snapshotLimits,
+  type TreeEntry,
+  type Version,
+} from './snapshot-types.ts';
 import { TreeIndex } from './tree-index.ts';
-import { TreeReader } from './tree-reader.ts';
+import { damaged, TreeReader } from './tree-reader.ts';
 import { Workspace } from './workspace.ts';
 
 export * from './snapshot-types.ts';
@@ -36,14 +44,43 @@ export class Snapshots extends TreeReader {
 
   /** The working tree as it is now: tracked files, and the others that git does not ignore. */
   take(source: Source, owner?: string): Promise<Snapshot> {
-    const key = keyOf(source);
+    return this.making(source, owner, () => this.withIndex(source, (index) => index.take(this.workspaceOf(source))));
+  }
+
+  takeInventory(source: Source, owner: string): Promise<Inventory> {
     return this.making(source, owner, () =>
-      this.turns.take(key, () => {
-        const index = this.indexes.get(key) ?? new TreeIndex(this.store, this.store.path('indexes', key), this.limits);
-        this.indexes.set(key, index);
-        return index.take(this.workspaceOf(source));
-      }),
+      this.withIndex(source, (index) => index.inventory(this.workspaceOf(source))),
     );
+  }
+
+  /** Just these files, ignored or not. One that is too large or unreadable is not in the answer. */
+  takeFiles(root: string, paths: string[], owner: string): Promise<Map<string, Version | null>> {
+    return this.store.writing(async () => {
+      const files = await storeFiles(this.store, root, paths, this.limits).catch(explain(root));
+      await this.keeps.add(
+        owner,
+        [...files.values()].flatMap((version) => version?.blob ?? []),
+      );
+      return files;
+    });
+  }
+
+  /** The blob that has both sides' edits of `base`, or null if they collide. */
+  async merge(base: string, ours: string, theirs: string, owner: string): Promise<string | null> {
+    const sides = await Promise.all([ours, base, theirs].map((blob) => this.blob(blob)));
+    return this.store.writing(async () => {
+      const blob = await storeMerged(this.store, sides);
+      if (blob) await this.keeps.add(owner, [blob]);
+      return blob;
+    });
+  }
+
+  /** Lends `work` a folder that holds these files. */
+  async withFiles<Result>(entries: TreeEntry[], work: (folder: string) => Promise<Result>): Promise<Result> {
+    return this.store.withScratch(async (folder) => {
+      await this.store.writing(async () => this.writeOut(await this.store.compose(entries), folder)).catch(damaged);
+      return work(folder);
+    });
   }
 
   /** A commit, with the submodules that are checked out. The same files give the same tree as `take`. */
@@ -63,7 +100,7 @@ export class Snapshots extends TreeReader {
   /** The tree of exactly these entries, which come from other trees. */
   compose(entries: readonly TreeEntry[], owner?: string): Promise<string> {
     return this.store.writing(async () => {
-      const tree = await this.store.compose(entries);
+      const tree = await this.store.compose(entries).catch(damaged);
       if (owner) await this.keeps.add(owner, [tree]);
       return tree;
     });
@@ -108,16 +145,18 @@ export class Snapshots extends TreeReader {
     return snapshot;
   }
 
-  private making({ root }: Source, owner: string | undefined, make: () => Promise<Snapshot>): Promise<Snapshot> {
+  private withIndex<Result>(source: Source, work: (index: TreeIndex) => Promise<Result>): Promise<Result> {
+    const key = keyOf(source);
+    return this.turns.take(key, () => {
+      const index = this.indexes.get(key) ?? new TreeIndex(this.store, this.store.path('indexes', key), this.limits);
+      this.indexes.set(key, index);
+      return work(index);
+    });
+  }
+
+  private making<Made extends Snapshot>(source: Source, owner: string | undefined, make: () => Promise<Made>) {
     return this.store.writing(async () => {
-      const snapshot = await make().catch((error) => {
-        if (!(error instanceof GitError)) throw error;
-        throw new SpoolError(
-          'store_unavailable',
-          `No snapshot of ${root} could be taken: ${error.message}`,
-          "Check that the folder can be read, and that the state folder's disk has room.",
-        );
-      });
+      const snapshot = await make().catch(explain(source.root));
       if (owner) await this.keeps.add(owner, [snapshot.tree]);
       return snapshot;
     });
@@ -127,6 +166,17 @@ export class Snapshots extends TreeReader {
     return new Workspace(root, { denyRead, hidden: [realpathSync.native(this.home)] });
   }
 }
+
+const explain =
+  (root: string) =>
+  (error: unknown): never => {
+    if (!(error instanceof GitError)) throw error;
+    throw new SpoolError(
+      'store_unavailable',
+      `No snapshot of ${root} could be taken: ${error.message}`,
+      "Check that the folder can be read, and that the state folder's disk has room.",
+    );
+  };
 
 /** Other `deny_read` patterns see other files, so they get an index of their own. */
 const keyOf = ({ root, denyRead }: Source): string => sha256(JSON.stringify([root, denyRead])).slice(0, 32);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { GitError, records, terminated } from './git.ts';
 import type { ObjectStore, StoreOptions } from './object-store.ts';
 import { paced } from './pace.ts';
-import type { Snapshot, SnapshotLimits } from './snapshot-types.ts';
+import type { Inventory, Snapshot, SnapshotLimits } from './snapshot-types.ts';
 import { Lookout, listFolder, stampOf } from './tree-listing.ts';
 import { type NewFile, Survey, type Watch } from './tree-survey.ts';
 import type { Workspace } from './workspace.ts';
@@ -19,6 +19,7 @@ interface Memory {
   folders: string[];
   listings: string;
   watches: Map<string, Watch>;
+  permissions: Map<string, number>;
 }
 
 /** A private git index of one workspace: its stat cache tells which files need reading. One call at a time. */
@@ -31,9 +32,16 @@ export class TreeIndex {
     private readonly limits: SnapshotLimits,
   ) {}
 
-  /** The workspace's root and the repositories inside it, as of the last snapshot. */
-  get folders(): string[] {
-    return this.memory?.folders ?? ['.'];
+  async inventory(workspace: Workspace): Promise<Inventory> {
+    const snapshot = await this.take(workspace);
+    const ignored: string[] = [];
+    for (const folder of this.folders) {
+      const which = ['--others', '--ignored', '--directory'];
+      const listing = await listFolder(this.store, join(workspace.root, folder), which, this.limits.milliseconds);
+      if (listing) await paced(records(listing), (name) => ignored.push(join(folder, name.replace(/\/$/, ''))));
+      else ignored.push(folder);
+    }
+    return { ...snapshot, ignored, permissions: [...(this.memory?.permissions ?? [])] };
   }
 
   async take(workspace: Workspace): Promise<Snapshot> {
@@ -48,6 +56,11 @@ export class TreeIndex {
         if (attempt === 2) await rm(this.file, { force: true });
       }
     }
+  }
+
+  /** The root and the repositories inside it, as of the last snapshot. */
+  private get folders(): string[] {
+    return this.memory?.folders ?? ['.'];
   }
 
   private async update(workspace: Workspace): Promise<Snapshot> {
@@ -75,11 +88,13 @@ export class TreeIndex {
     const finished = await this.apply(root, survey);
     const snapshot = { tree: await this.store.writeTree(this.file), leftOut: survey.leftOut };
     await writeFile(`${this.file}.json`, JSON.stringify({ root, tree: snapshot.tree }), { mode: 0o600 });
-    const { folders, watches } = survey;
+    const { folders, watches, permissions } = survey;
     for (const [path, watch] of last?.watches ?? []) {
       if (watch.until < Infinity && !stale.has(path) && !watches.has(path)) watches.set(path, watch);
     }
-    this.memory = { snapshot, folders, watches, listings: finished ? await digestOf(folders.map(list)) : '' };
+    for (const [path, bits] of last?.permissions ?? []) if (!stale.has(path)) permissions.set(path, bits);
+    const listed = finished ? await digestOf(folders.map(list)) : '';
+    this.memory = { snapshot, folders, watches, permissions, listings: listed };
     return snapshot;
   }
 

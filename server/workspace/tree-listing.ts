@@ -65,6 +65,10 @@ export class Lookout {
   }
 }
 
+/** A file's permissions, if it is private or read-only. */
+export const restrictionsOf = ({ mode }: Stats): number | undefined =>
+  (mode & 0o644) === 0o644 ? undefined : mode & 0o777;
+
 /** Differs after any change to a file, down to the file system's own tick. */
 export function stampOf(stats: Stats | string): string {
   if (typeof stats === 'string') return stats;

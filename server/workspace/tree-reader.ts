@@ -9,12 +9,19 @@ import type { FileMode, TreeChange, TreeEntry, Version } from './snapshot-types.
 
 const PATHS_A_CALL = 500;
 
-export const damagedSnapshot = (problem: string): SpoolError =>
+const damagedSnapshot = (problem: string): SpoolError =>
   new SpoolError(
     'store_unavailable',
     `A snapshot is missing or damaged (${problem.split('\n')[0]}).`,
     'Nothing was changed. Restore the `snapshots` folder of the state folder from a backup, or carry on without it.',
   );
+
+/** Explains why git could not read the store. */
+export function damaged(error: unknown): never {
+  if (!(error instanceof GitError)) throw error;
+  if (error.status !== null) throw damagedSnapshot(error.message);
+  throw new SpoolError('too_large', `That is too much to read at once: ${error.message}.`, 'Ask for fewer files.');
+}
 
 /** Reads stored trees. Whatever is missing is an error, never an absent file. */
 export class TreeReader {
@@ -111,11 +118,7 @@ export class TreeReader {
   }
 
   private read(args: string[], options?: StoreOptions): Promise<Buffer> {
-    return this.store.git(args, options).catch((error) => {
-      if (!(error instanceof GitError)) throw error;
-      if (error.status !== null) throw damagedSnapshot(error.message);
-      throw new SpoolError('too_large', `That is too much to read at once: ${error.message}.`, 'Ask for fewer files.');
-    });
+    return this.store.git(args, options).catch(damaged);
   }
 }
 

@@ -1,7 +1,7 @@
 import { records } from './git.ts';
 import { paced } from './pace.ts';
 import type { LeftOut, SnapshotLimits } from './snapshot-types.ts';
-import { Lookout, stampOf } from './tree-listing.ts';
+import { Lookout, restrictionsOf, stampOf } from './tree-listing.ts';
 import type { Workspace } from './workspace.ts';
 
 /** Git compares whole seconds, and some file systems keep only even ones. */
@@ -36,6 +36,7 @@ export class Survey {
   readonly folders: string[] = [];
   readonly leftOut: LeftOut[] = [];
   readonly watches = new Map<string, Watch>();
+  readonly permissions = new Map<string, number>();
   readonly dropped: string[] = [];
   added: NewFile[] = [];
   private readonly unchanged: string[] = [];
@@ -93,6 +94,8 @@ export class Survey {
     else {
       const until = stats.ctimeMs + UNSETTLED_MS;
       if (until > this.startedAt) this.watches.set(path, { stamp, until });
+      const permissions = restrictionsOf(stats);
+      if (permissions) this.permissions.set(path, permissions);
       if (!isCurrent) this.added.push({ path, size: stats.size, stamp });
     }
   }
