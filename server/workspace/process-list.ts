@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { takingTurns } from './turns.ts';
 
 export interface ListedProcess {
   pid: number;
@@ -14,8 +14,6 @@ export interface ListedProcess {
   environment(): Promise<string>;
 }
 
-const READS_PER_TURN = 100;
-
 /** The living processes of this machine, or the one with this pid. */
 export const listProcesses = (pid?: number): Promise<ListedProcess[]> =>
   process.platform === 'linux' ? fromProc(pid) : fromPs(pid);
@@ -24,8 +22,9 @@ async function fromProc(only?: number): Promise<ListedProcess[]> {
   const boot = readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').trim();
   const pids = only ? [only] : readdirSync('/proc').map(Number).filter(Boolean);
   const listed: ListedProcess[] = [];
-  for (const [index, pid] of pids.entries()) {
-    if (index > 0 && index % READS_PER_TURN === 0) await setImmediate();
+  const turn = takingTurns();
+  for (const pid of pids) {
+    if (turn.isOver()) await turn.next();
     const [state, parent, group, ...rest] = statFields(pid);
     if (!state || state === 'Z') continue;
     listed.push({

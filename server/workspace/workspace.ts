@@ -1,16 +1,22 @@
-import type { Stats } from 'node:fs';
-import { opendir, realpath, stat } from 'node:fs/promises';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { existsSync, type Stats, statSync } from 'node:fs';
+import { opendir } from 'node:fs/promises';
+import { dirname, join, relative, resolve } from 'node:path';
 import { type DenyRule, denyRule } from './deny-read.ts';
+import { realPathSoFar } from './paths.ts';
 
 /** A path that the workspace refuses. The message is for the model. */
 export class PathError extends Error {}
 
-/** A regular file or a folder that tools may see. */
-export interface Entry {
-  /** Its real path from the root, which is itself ".". */
+/** Where a regular file or a folder that tools may see is, or would be. */
+export interface Place {
+  /** Its real path from the root, which is itself ".". Absolute if it is outside. */
   path: string;
   absolute: string;
+  stats: Stats | undefined;
+  isOutside: boolean;
+}
+
+export interface Entry extends Place {
   stats: Stats;
 }
 
@@ -46,32 +52,38 @@ export class Workspace {
     return this.showsFolder(dirname(name)) && !this.denies(name, isFolder) && !this.hidden.has(name.toLowerCase());
   }
 
-  /** Follows a path that the model wrote. Throws a PathError, or the file system's own error. */
-  async find(path: string): Promise<Entry> {
+  /** Where a path that the model wrote leads, whether or not anything is there. Throws a PathError. */
+  locate(path: string, { anywhere = false } = {}): Place {
     const written = resolve(this.root, path);
-    // A missing path is judged too, so that a refusal never tells what exists.
-    const [absolute, stats] = await Promise.all([realPathSoFar(written), stat(written).catch((error: Error) => error)]);
+    const absolute = realPathSoFar(written);
     const real = this.fromRoot(absolute);
-    if (leavesRoot(real)) {
+    const isOutside = leavesRoot(real);
+    if (isOutside && !anywhere) {
       throw new PathError('That path leads outside the workspace. Use a path inside it, relative to its root.');
     }
-    const isFolder = !(stats instanceof Error) && stats.isDirectory();
-    if ([real, this.fromRoot(written)].some((name) => !leavesRoot(name) && !this.shows(name, isFolder))) {
+    // A missing path is judged too, so that a refusal never tells what exists.
+    const stats = existsSync(absolute) ? statSync(absolute) : undefined;
+    const names = [real, this.fromRoot(written)].filter((name) => isOutside || !leavesRoot(name));
+    if (names.some((name) => !this.shows(name, stats?.isDirectory()))) {
       throw new PathError("That path is off limits (deny_read, .git or Spool's own state). Carry on without it.");
     }
-    if (stats instanceof Error) throw stats;
-    if (!isFolder && !stats.isFile()) {
-      throw new PathError(`${real} is a pipe, socket or device. Only regular files and folders can be read.`);
+    if (stats && !stats.isDirectory() && !stats.isFile()) {
+      throw new PathError(`${real} is a pipe, socket or device. Only regular files and folders can be used.`);
     }
-    return { path: real, absolute, stats };
+    return { path: isOutside ? absolute : real, absolute, stats, isOutside };
+  }
+
+  /** The same for what must exist. Also throws the file system's own error. */
+  find(path: string, options?: { anywhere: boolean }): Entry {
+    const place = this.locate(path, options);
+    return { ...place, stats: place.stats ?? statSync(place.absolute) };
   }
 
   /** The names in a folder that `find` would accept, in no order. A folder's ends in a slash. */
   async *names(folder: Entry): AsyncGenerator<string> {
     for await (const child of await opendir(folder.absolute, { bufferSize: 256 })) {
       const path = join(folder.path, child.name);
-      const plain = child.isFile() || child.isDirectory();
-      const kind = plain ? child : (await this.find(path).catch(() => undefined))?.stats;
+      const kind = child.isFile() || child.isDirectory() ? child : this.targetOf(path);
       if (kind && this.shows(path, kind.isDirectory())) yield kind.isDirectory() ? `${child.name}/` : child.name;
     }
   }
@@ -80,14 +92,17 @@ export class Workspace {
     return relative(this.root, absolute) || '.';
   }
 
+  private targetOf(link: string): Stats | undefined {
+    try {
+      return this.locate(link).stats;
+    } catch {
+      return undefined;
+    }
+  }
+
   private showsFolder(path: string): boolean {
     const visible = this.visibleFolders.get(path) ?? this.shows(path, true);
     this.visibleFolders.set(path, visible);
     return visible;
   }
-}
-
-/** Resolves the links in as much of a path as exists. */
-function realPathSoFar(path: string): Promise<string> {
-  return realpath(path).catch(async () => join(await realPathSoFar(dirname(path)), basename(path)));
 }

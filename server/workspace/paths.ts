@@ -1,0 +1,29 @@
+import { readlinkSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+
+/** Files at the root that decide what Spool does, so that a model changes them only with a person's leave. */
+export const PROJECT_FILES = ['spool.toml', 'spool.dismissed.toml'];
+
+const MAX_LINKS = 40;
+
+/** Of absolute paths. A folder is within itself. */
+export const isWithin = (folder: string, path: string): boolean => `${path}/`.startsWith(join(folder, '/'));
+
+/** Where a path leads, as far as it exists. A link to a missing file leads to where that file would be. */
+export function realPathSoFar(path: string, budget = { links: MAX_LINKS }): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    const place = join(realPathSoFar(dirname(path), budget), basename(path));
+    const target = linkTarget(place);
+    return target && budget.links-- > 0 ? realPathSoFar(resolve(dirname(place), target), budget) : place;
+  }
+}
+
+function linkTarget(path: string): string | undefined {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return undefined;
+  }
+}
