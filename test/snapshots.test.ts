@@ -14,6 +14,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { withoutConversions } from '../server/workspace/conversions.ts';
 import { defaultDenyRead } from '../server/workspace/deny-read.ts';
 import { EMPTY_TREE, type SnapshotLimits, Snapshots, snapshotLimits } from '../server/workspace/snapshots.ts';
 import { scratchFolder, writeFiles } from './support/files.ts';
@@ -121,6 +122,24 @@ test("none of a repository's programs or conversions runs", async () => {
   await snapshots.writeOut(await take(), out);
 
   expect(readFileSync(join(out, 'a.txt'), 'utf8')).toBe('one\r\n$Id$\r\n');
+  expect(existsSync(marker)).toBe(false);
+});
+
+test('a file that the checkout converted is no change from its commit, until it is edited', async () => {
+  const root = scratchRepository();
+  git(root, 'config', 'filter.lfs.clean', 'sed s/content/pointer/');
+  writeFiles(root, { 'a.bat': 'a\r\n', 'b.bat': 'b\r\n', 'c.bin': 'content', 'd.bin': 'content' });
+  for (const path of ['c.bin', 'd.bin']) utimesSync(join(root, path), 1000, 1000);
+  const head = commit(root, { '.gitattributes': '*.bat text eol=crlf\n*.bin filter=lfs\n' });
+  const marker = join(scratchFolder(), 'ran');
+  git(root, 'config', 'filter.lfs.clean', `touch '${marker}'`);
+  writeFiles(root, { 'b.bat': 'edited\r\n', 'd.bin': 'edited' });
+  const { snapshots, source, take } = setUp(root);
+
+  const changes = await snapshots.diff((await snapshots.takeCommit(source, head)).tree, await take());
+
+  expect(changes).toHaveLength(4);
+  expect(await withoutConversions(root, head, changes)).toMatchObject([{ path: 'b.bat' }, { path: 'd.bin' }]);
   expect(existsSync(marker)).toBe(false);
 });
 

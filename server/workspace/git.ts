@@ -31,8 +31,12 @@ const NO_PROGRAMS = {
   'submodule.recurse': 'false',
 };
 
-/** The commands that may be run in a person's repository. None makes a patch, so none runs a diff driver. */
+/** The commands that read or write the content of working files, and so would run a filter. */
+const FILTERING = ['diff-index', 'hash-object', 'read-tree', 'worktree'] as const;
+
+/** The commands that may be run in a person's repository. None starts a diff driver unless it is asked to. */
 type RepositoryCommand =
+  | (typeof FILTERING)[number]
   | 'cat-file'
   | 'check-attr'
   | 'config'
@@ -44,7 +48,7 @@ type RepositoryCommand =
   | 'rev-list'
   | 'rev-parse'
   | 'symbolic-ref'
-  | 'worktree';
+  | 'update-ref';
 
 /** Starts git. Only the private object store and `gitIn` call this. */
 export async function git(args: string[], options: GitOptions = {}): Promise<Buffer> {
@@ -97,7 +101,7 @@ export async function gitIn(
   args: [RepositoryCommand, ...string[]],
   options: GitOptions = {},
 ): Promise<Buffer> {
-  const filters = args[0] === 'worktree' ? await blankFilters(root) : {};
+  const filters = FILTERING.some((command) => command === args[0]) ? await blankFilters(root) : {};
   const place = ['-C', root, `--git-dir=${join(root, '.git')}`, `--work-tree=${root}`];
   return git([...place, ...args], { ...options, config: { ...options.config, ...filters } });
 }
@@ -116,10 +120,9 @@ export async function askGit(root: string, args: [RepositoryCommand, ...string[]
 export const resolveCommit = (root: string, ref: string): Promise<string | undefined> =>
   askGit(root, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
 
-/** Turns off the filters that the repository defines. Those of the person's own config, such as LFS, stay. */
 async function blankFilters(root: string): Promise<Record<string, string>> {
-  const found = await askGit(root, ['config', '--show-scope', '--name-only', '--get-regexp', '^filter\\.']);
-  const keys = [...(found ?? '').matchAll(/^(?:local|worktree)\t(.*)\.\w+$/gm)].map(([, filter]) => filter);
+  const found = await askGit(root, ['config', '--name-only', '--get-regexp', '^filter\\.']);
+  const keys = [...(found ?? '').matchAll(/^(.*)\.\w+$/gm)].map(([, filter]) => filter);
   return Object.fromEntries(
     keys.flatMap((filter) => ['clean', 'smudge', 'process', 'required'].map((key) => [`${filter}.${key}`, ''])),
   );

@@ -37,7 +37,7 @@ export async function openOnTree(
   followed: string[],
   owner: string,
 ): Promise<Opening> {
-  const inventory = await snapshots.takeInventory(source, owner);
+  const inventory = await snapshots.takeInventory(source, owner, { withIgnored: true });
   const named = await openOnFiles(snapshots, source, followed.filter(within(inventory.ignored)), owner);
   return { ...named, inventory };
 }

@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import { paced } from './pace.ts';
 import type { TreeChange, Version } from './snapshot-types.ts';
 import { changeOf } from './tree-reader.ts';
 
-export interface Merger {
-  /** The blob that has both sides' edits of `base`, or null if they collide. */
-  merge(base: string, ours: string, theirs: string): Promise<string | null>;
-}
+/** Gives the blob that has both sides' edits of `base`, or null if they collide. */
+export type Merge = (base: string, ours: string, theirs: string) => Promise<string | null>;
 
 export const isSameVersion = (a: Version | null, b: Version | null): boolean =>
   a?.blob === b?.blob && a?.mode === b?.mode;
@@ -14,9 +13,9 @@ export const isSameVersion = (a: Version | null, b: Version | null): boolean =>
  * Each file's changes, oldest first. Those that follow on from each other become one, so where two remain,
  * someone else edited the file in between.
  */
-export function byFile(changes: Iterable<TreeChange>): Map<string, TreeChange[]> {
+export async function byFile(changes: TreeChange[]): Promise<Map<string, TreeChange[]>> {
   const files = new Map<string, TreeChange[]>();
-  for (const change of changes) {
+  await paced(changes, (change) => {
     const chain = files.get(change.path) ?? [];
     const last = chain.at(-1);
     const follows = last && isSameVersion(last.after, change.before);
@@ -25,7 +24,7 @@ export function byFile(changes: Iterable<TreeChange>): Map<string, TreeChange[]>
     if (!isDeepStrictEqual(joined.before, joined.after)) chain.push(joined);
     if (chain.length > 0) files.set(change.path, chain);
     else files.delete(change.path);
-  }
+  });
   return files;
 }
 
@@ -33,7 +32,7 @@ export function byFile(changes: Iterable<TreeChange>): Map<string, TreeChange[]>
 export async function rewind(
   now: Version | null,
   chain: TreeChange[],
-  merger: Merger,
+  merge: Merge,
 ): Promise<Version | null | 'conflict'> {
   let version = now;
   for (const { before, after } of [...chain].reverse()) {
@@ -42,7 +41,7 @@ export async function rewind(
     else if (!version || isSameVersion(version, before)) continue;
     else if (!before || !after || [before, after, version].some(({ mode }) => mode === '120000')) return 'conflict';
     else {
-      const blob = await mergeBlobs(after.blob, version.blob, before.blob, merger);
+      const blob = await mergeBlobs(after.blob, version.blob, before.blob, merge);
       if (!blob) return 'conflict';
       version = { ...(version.mode === after.mode && before.mode !== after.mode ? before : version), blob };
     }
@@ -50,7 +49,7 @@ export async function rewind(
   return version;
 }
 
-function mergeBlobs(base: string, ours: string, theirs: string, merger: Merger): Promise<string | null> | string {
+function mergeBlobs(base: string, ours: string, theirs: string, merge: Merge): Promise<string | null> | string {
   if (ours === base) return theirs;
-  return theirs === base || theirs === ours ? ours : merger.merge(base, ours, theirs);
+  return theirs === base || theirs === ours ? ours : merge(base, ours, theirs);
 }

@@ -47,9 +47,13 @@ export class Snapshots extends TreeReader {
     return this.making(source, owner, () => this.withIndex(source, (index) => index.take(this.workspaceOf(source))));
   }
 
-  takeInventory(source: Source, owner: string): Promise<Inventory> {
+  takeInventory(source: Source, owner: string, { withIgnored = false } = {}): Promise<Inventory> {
     return this.making(source, owner, () =>
-      this.withIndex(source, (index) => index.inventory(this.workspaceOf(source))),
+      this.withIndex(source, async (index) => ({
+        ...(await index.take(this.workspaceOf(source))),
+        permissions: index.permissions,
+        ignored: withIgnored ? await index.ignored(source.root) : [],
+      })),
     );
   }
 

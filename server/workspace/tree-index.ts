@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { GitError, records, terminated } from './git.ts';
 import type { ObjectStore, StoreOptions } from './object-store.ts';
 import { paced } from './pace.ts';
-import type { Inventory, Snapshot, SnapshotLimits } from './snapshot-types.ts';
+import type { Snapshot, SnapshotLimits } from './snapshot-types.ts';
 import { Lookout, listFolder, stampOf } from './tree-listing.ts';
 import { type NewFile, Survey, type Watch } from './tree-survey.ts';
 import type { Workspace } from './workspace.ts';
@@ -32,16 +32,26 @@ export class TreeIndex {
     private readonly limits: SnapshotLimits,
   ) {}
 
-  async inventory(workspace: Workspace): Promise<Inventory> {
-    const snapshot = await this.take(workspace);
+  /** Those of the private and read-only files in the last snapshot. */
+  get permissions(): [string, number][] {
+    return [...(this.memory?.permissions ?? [])];
+  }
+
+  /** The files and folders that exist and that git ignores, in the repositories of the last snapshot. */
+  async ignored(root: string): Promise<string[]> {
     const ignored: string[] = [];
     for (const folder of this.folders) {
       const which = ['--others', '--ignored', '--directory'];
-      const listing = await listFolder(this.store, join(workspace.root, folder), which, this.limits.milliseconds);
-      if (listing) await paced(records(listing), (name) => ignored.push(join(folder, name.replace(/\/$/, ''))));
-      else ignored.push(folder);
+      const listing = await listFolder(this.store, join(root, folder), which, this.limits.milliseconds);
+      if (!listing) ignored.push(folder);
+      await paced(listing ? records(listing) : [], (name) => {
+        const path = join(folder, name.replace(/\/$/, ''));
+        // A folder that merely holds only ignored files is listed too, and then those are.
+        if (path.startsWith(`${ignored.at(-1)}/`)) ignored.pop();
+        ignored.push(path);
+      });
     }
-    return { ...snapshot, ignored, permissions: [...(this.memory?.permissions ?? [])] };
+    return ignored;
   }
 
   async take(workspace: Workspace): Promise<Snapshot> {
