@@ -29,8 +29,15 @@ export const KeyStatus = z.object({
   origin: z.string(),
   source: z.enum(['caller', 'stored', 'daemon']).nullable().describe('Where its key would come from'),
   variable: z.string().nullable().describe('The environment variable that holds its key'),
+  account: z.string().optional().describe('Who is signed in, where the key comes from a sign-in'),
 });
 export type KeyStatus = z.infer<typeof KeyStatus>;
+
+export const SignOut = z.object({
+  removed: z.boolean(),
+  revoked: z.boolean().optional().describe('For a sign-in: whether its issuer confirmed that it has ended'),
+});
+export type SignOut = z.infer<typeof SignOut>;
 
 export const ModelList = z.object({
   items: z.array(z.object({ model: z.string(), contextWindow: z.int().nullable() })),

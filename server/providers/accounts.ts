@@ -1,11 +1,12 @@
 import type { UserConfig } from '../config/schema.ts';
 import type { UserConfigFile } from '../config/user-config.ts';
 import type { Environment } from '../contract/common.ts';
-import type { KeyStatus, ModelList } from '../contract/daemon.ts';
+import type { KeyStatus, ModelList, SignOut } from '../contract/daemon.ts';
 import { messageOf, SpoolError } from '../contract/errors.ts';
 import { defaultModels } from './catalogue.ts';
 import {
   type Access,
+  baseUrlFor,
   type Credentials,
   endpointOf,
   howToGiveKey,
@@ -14,18 +15,20 @@ import {
   type Route,
   routeOf,
 } from './credentials.ts';
-import { splitModel } from './endpoint.ts';
+import { CHATGPT, splitModel, withFreshKey } from './endpoint.ts';
+import { issuerOf } from './issuer.ts';
 import { listModels } from './list-models.ts';
 import { ProviderError } from './provider-error.ts';
 import { findProvider, type Provider, providerNames } from './registry.ts';
 
 const LISTING_TIMEOUT_MS = 10_000;
 
-const statusOf = (provider: Provider, { baseUrl, source }: Access): KeyStatus => ({
+const statusOf = (provider: Provider, { baseUrl, source, signIn }: Access): KeyStatus => ({
   provider: provider.name,
   origin: originOf(baseUrl),
   source,
   variable: provider.keyVariable ?? null,
+  account: signIn?.account,
 });
 
 /** The providers that this user can reach, as one caller sees them. */
@@ -43,11 +46,31 @@ export class Accounts {
   }
 
   login(name: string, key: string, env?: Environment): KeyStatus {
+    if (name === CHATGPT) {
+      const hint = 'Run `spool auth login chatgpt` to sign in. An API key is for the provider `openai`.';
+      throw new SpoolError('invalid_request', 'A ChatGPT plan takes no key.', hint);
+    }
     const provider = findProvider(this.config.current(), name);
     return statusOf(provider, this.credentials.store(provider, key, env));
   }
 
+  /** Returns the address that the person has to open in a browser. */
+  async beginSignIn({ newAccount, env }: { newAccount: boolean; env?: Environment }): Promise<{ url: string }> {
+    const baseUrl = baseUrlFor(findProvider(this.config.current(), CHATGPT), env);
+    return { url: await this.credentials.signIn.begin({ issuer: issuerOf(env), baseUrl, newAccount }) };
+  }
+
+  async signedIn(): Promise<KeyStatus> {
+    await this.credentials.signIn.finished();
+    const provider = this.provider(CHATGPT);
+    return statusOf(provider, this.credentials.find(provider));
+  }
+
   logout(name: string): boolean {
+    return this.credentials.keyFile.remove(name) !== undefined;
+  }
+
+  signOut(name: string): Promise<SignOut> {
     return this.credentials.forget(name);
   }
 
@@ -87,7 +110,7 @@ export class Accounts {
     throw new SpoolError(
       'no_model',
       'No model is configured.',
-      `Set OPENAI_API_KEY or ANTHROPIC_API_KEY, pass --model (such as ollama/qwen3), or set \`model\` in ${this.config.path}.`,
+      `Set OPENAI_API_KEY or ANTHROPIC_API_KEY, run \`spool auth login chatgpt\`, pass --model (such as ollama/qwen3), or set \`model\` in ${this.config.path}.`,
     );
   }
 
@@ -96,7 +119,8 @@ export class Accounts {
     const list: ModelList = { items: [], problems: [] };
     const ask = async (name: string) => {
       const { provider, access } = this.access(name, env);
-      const models = await listModels(endpointOf(provider, access), AbortSignal.timeout(LISTING_TIMEOUT_MS));
+      const signal = AbortSignal.timeout(LISTING_TIMEOUT_MS);
+      const models = await withFreshKey(endpointOf(provider, access), signal, (keyed) => listModels(keyed, signal));
       return models.map(({ id, contextWindow }) => ({
         model: `${name}/${id}`,
         contextWindow: config.models[`${name}/${id}`]?.context_window ?? contextWindow,

@@ -1,9 +1,13 @@
-import type { TokenCounts } from '../contract/common.ts';
 import type { ModelSettings } from '../contract/settings.ts';
 import { claudeVersion, isOpenAiReasoner } from './encoding.ts';
-import { splitModel } from './endpoint.ts';
+import { CHATGPT, splitModel } from './endpoint.ts';
+import type { ReportedUsage } from './reply-decoder.ts';
 
-export const defaultModels = { openai: 'openai/gpt-6.2-sol', anthropic: 'anthropic/claude-sonnet-5-6' };
+export const defaultModels = {
+  openai: 'openai/gpt-6.2-sol',
+  anthropic: 'anthropic/claude-sonnet-5-6',
+  [CHATGPT]: 'chatgpt/gpt-6.2-sol',
+};
 
 const PRICED_PROVIDERS = ['openai', 'anthropic', 'openrouter'];
 const CACHE_WRITE_FACTOR = 1.25;
@@ -37,6 +41,7 @@ async function lookUp(model: string, usage: Record<string, number>) {
 
 /** The input limit, or the size past which the price rises. */
 async function contextWindow(model: string): Promise<number | undefined> {
+  if (splitModel(model).provider === CHATGPT) return OPENAI_LONG_CONTEXT;
   if (recentPrices(model)) return model.startsWith('openai/') ? OPENAI_LONG_CONTEXT : 1_000_000;
   const known = await lookUp(model, {});
   const price = known?.model_price.input_mtok;
@@ -57,7 +62,8 @@ export async function describeModel(model: string): Promise<ModelSettings> {
   const { provider } = splitModel(model);
   const context_window = await contextWindow(model);
   // The "pro" models take only their own effort.
-  const takesEffort = provider === 'openai' && isOpenAiReasoner(model) && !model.includes('-pro');
+  const takesEffort =
+    (provider === 'openai' || provider === CHATGPT) && isOpenAiReasoner(model) && !model.includes('-pro');
   return {
     ...(context_window && { context_window }),
     ...(takesEffort && { effort: 'medium', reasoning_summary: 'auto' }),
@@ -65,9 +71,12 @@ export async function describeModel(model: string): Promise<ModelSettings> {
   };
 }
 
-/** In dollars, at list prices. Null when the price is unknown. */
-export async function costOf(model: string, tokens: TokenCounts): Promise<number | null> {
-  const { outputTokens, cacheReadTokens, cacheWriteTokens } = tokens;
+/** In dollars: what OpenRouter says it charged, or else the list price. Null when that is unknown. */
+export async function costOf(model: string, tokens: ReportedUsage): Promise<number | null> {
+  const { outputTokens, cacheReadTokens, cacheWriteTokens, costUsd } = tokens;
+  if (costUsd !== undefined && model.startsWith('openrouter/')) return costUsd;
+  // No request is empty, so the server has left its usage out.
+  if (tokens.inputTokens === 0) return null;
   // A server may leave cached tokens out of its total, and the price package throws at that.
   const inputTokens = Math.max(tokens.inputTokens, cacheReadTokens + cacheWriteTokens);
   const prices = recentPrices(model);

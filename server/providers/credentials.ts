@@ -1,9 +1,12 @@
 import { checkConfig } from '../config/parse.ts';
 import { BaseUrl } from '../config/schema.ts';
-import type { KeyStatus } from '../contract/daemon.ts';
-import type { Endpoint } from './endpoint.ts';
+import type { KeyStatus, SignOut } from '../contract/daemon.ts';
+import { CHATGPT, type Endpoint } from './endpoint.ts';
+import { revoke } from './issuer.ts';
 import type { KeyFile } from './key-file.ts';
 import type { Provider } from './registry.ts';
+import { Renewal } from './renewal.ts';
+import { SignIn } from './sign-in.ts';
 
 type Variables = Record<string, string | undefined>;
 
@@ -12,6 +15,8 @@ export interface Access {
   baseUrl: string;
   key: string | undefined;
   source: KeyStatus['source'];
+  /** When the key is a sign-in's token. */
+  signIn?: { account: string | undefined; renewKey: Endpoint['renewKey'] };
 }
 
 /** Where a caller's environment sent a run. It is stored with the run; the key itself is not. */
@@ -36,47 +41,67 @@ function fromVariables(provider: Provider, variables: Variables, source: Access[
   return { baseUrl: url ? checkConfig(BaseUrl, url, `${provider.baseUrlVariable}`) : provider.baseUrl, key, source };
 }
 
+/** The address that a key from this caller is for. */
+export const baseUrlFor = (provider: Provider, callerVariables: Variables = {}): string =>
+  (!provider.baseUrlIsFixed && fromVariables(provider, callerVariables, 'caller')?.baseUrl) || provider.baseUrl;
+
 /** Finds a provider's address and key: the caller's, else the stored one, else the daemon's own. */
 export class Credentials {
-  constructor(private readonly keyFile: KeyFile) {}
+  readonly signIn: SignIn;
+  private readonly renewal: Renewal;
+
+  constructor(readonly keyFile: KeyFile) {
+    this.signIn = new SignIn(keyFile);
+    this.renewal = new Renewal(keyFile);
+  }
 
   /** With `baseUrl`, looks only for a key. A key is never paired with another origin than its own. */
   find(provider: Provider, callerVariables: Variables = {}, baseUrl?: string): Access {
-    const stored = this.keyFile.get(provider.name);
     const offers = [
       fromVariables(provider, callerVariables, 'caller'),
-      stored && { ...stored, source: 'stored' as const },
+      this.stored(provider),
       fromVariables(provider, process.env, 'daemon'),
     ].filter((offer) => offer !== undefined);
     const url = provider.baseUrlIsFixed ? provider.baseUrl : (baseUrl ?? offers[0]?.baseUrl ?? provider.baseUrl);
     const keyed = offers.find((offer) => offer.key && originOf(offer.baseUrl) === originOf(url));
-    return { baseUrl: url, key: keyed?.key, source: keyed?.source ?? null };
+    return { key: undefined, source: null, ...keyed, baseUrl: url };
   }
 
-  store(provider: Provider, key: string, callerVariables: Variables = {}): Access {
-    const named = provider.baseUrlIsFixed ? undefined : fromVariables(provider, callerVariables, 'caller');
-    const baseUrl = named?.baseUrl ?? provider.baseUrl;
+  store(provider: Provider, key: string, callerVariables?: Variables): Access {
+    const baseUrl = baseUrlFor(provider, callerVariables);
     this.keyFile.set(provider.name, { baseUrl, key });
     return { baseUrl, key, source: 'stored' };
   }
 
-  forget(providerName: string): boolean {
-    return this.keyFile.remove(providerName);
+  async forget(providerName: string): Promise<SignOut> {
+    const removed = this.keyFile.remove(providerName);
+    return { removed: removed !== undefined, ...(removed?.grant && { revoked: await revoke(removed.grant) }) };
+  }
+
+  private stored({ name }: Provider): Access | undefined {
+    const stored = this.keyFile.get(name);
+    if (!stored) return undefined;
+    const { baseUrl, key, grant } = stored;
+    const renewKey = (refused?: string) => this.renewal.token(baseUrl, refused);
+    return { baseUrl, key, source: 'stored', signIn: grant && { account: grant.account, renewKey } };
   }
 }
 
 /** A server that a base URL variable points at may well need no key. */
 export const lacksKey = (provider: Provider, access: Access): boolean =>
-  provider.needsKey && !access.key && originOf(access.baseUrl) === originOf(provider.baseUrl);
+  provider.needsKey &&
+  !access.key &&
+  (provider.name === CHATGPT || originOf(access.baseUrl) === originOf(provider.baseUrl));
 
 export const howToGiveKey = ({ name, keyVariable }: Provider): string =>
   `${keyVariable ? `Set ${keyVariable}, or run` : 'Run'} \`spool auth login ${name}\`.`;
 
-export const endpointOf = (provider: Provider, { baseUrl, key }: Access): Endpoint => ({
+export const endpointOf = (provider: Provider, { baseUrl, key, signIn }: Access): Endpoint => ({
   provider: provider.name,
   wire: provider.wire,
   baseUrl,
   apiKey: key,
+  renewKey: signIn?.renewKey,
   keyVariable: provider.keyVariable,
   headers: provider.headers,
   idleTimeoutMs: provider.idleTimeoutMs,

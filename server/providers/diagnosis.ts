@@ -15,7 +15,8 @@ const STATED_WINDOW = anyOf(
   /(?:context|model|prompt) (?:length|size|window)(?: is| of| of only)? \(?(\d[\d,]*)/,
   /tokens > (\d+) maximum|context limit: [\d +]+> (\d+)|tokens allowed \(?(\d+)/,
 );
-const QUOTA = /insufficient_quota|credit_balance_exhausted|_spend_limit_(exceeded|reached)|_usage_limit_exceeded/;
+const QUOTA =
+  /insufficient_quota|billing_error|credit_balance_exhausted|_spend_limit_(exceeded|reached)|_usage_limit_exceeded/;
 const BAD_KEY = /authentication_error|invalid_api_key|_invalid_user|api key not valid|valid api key/i;
 const UNKNOWN_MODEL = anyOf(
   /model_not_found|(unknown|invalid|no such) model|not a valid model/,
@@ -31,7 +32,7 @@ const REASONING = anyOf(
   /thinking`? blocks?|thinking\.signature|bound to a different conversation/,
 );
 /** An error inside a stream has no status, so its name must say that another attempt is in vain. */
-const FINAL = /invalid_|not_found|permission_|policy|content_filter|unsupported_|not_eligible|(^| )(empty_)?image_/;
+const FINAL = /invalid_|not_found|permission_|policy|content_filter|unsupported_|not_eligible|_mismatch|image_/;
 
 /** A response with a bad status, or an error inside a stream, which has only a body. */
 export interface Refusal {

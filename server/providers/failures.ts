@@ -1,5 +1,5 @@
 import { diagnose, type Refusal } from './diagnosis.ts';
-import type { Endpoint } from './endpoint.ts';
+import { CHATGPT, type Endpoint } from './endpoint.ts';
 import { asObject } from './json.ts';
 import { ProviderError, type ProviderErrorCode } from './provider-error.ts';
 
@@ -19,6 +19,9 @@ function hintFor(code: ProviderErrorCode, endpoint: Endpoint, status = 0): strin
     case 'context_overflow':
       return 'Start a new session, or use a model or server setting with a larger context window.';
     case 'quota_exhausted':
+      if (provider === CHATGPT) {
+        return "The ChatGPT plan's allowance is spent. Wait until it renews, or choose another provider with --model.";
+      }
       return `Add credit or raise the spending limit with ${provider}, or choose another model with --model.`;
     case 'rate_limited':
       return `Wait and send again, or lower \`max_concurrent\` under [providers.${provider}] in config.toml.`;
@@ -29,6 +32,8 @@ function hintFor(code: ProviderErrorCode, endpoint: Endpoint, status = 0): strin
     case 'unknown_model':
       return 'Run `spool models` to see what is on offer, and choose one with --model.';
     case 'request_rejected':
+      if (status === 403)
+        return `Check that your account with ${provider} may use this model, or choose another with --model.`;
       if (status === 407) return "Put the proxy's user and password in HTTP(S)_PROXY, then run `spool daemon restart`.";
       if (status === 404 || status === 405 || (status > 0 && status < 400)) return checkAddress(endpoint);
       return 'Change the setting that the message names, or choose another model with --model.';

@@ -1,46 +1,43 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { configError, readTypedFile } from '../config/parse.ts';
-import { writePrivateFile } from '../store/private-file.ts';
+import { PrivateJson } from './private-json.ts';
 
-const StoredKey = z.object({ baseUrl: z.url(), key: z.string() });
+const Grant = z.object({
+  issuer: z.url(),
+  clientId: z.string(),
+  refreshToken: z.string(),
+  /** Of the access token, in milliseconds since 1970. */
+  expiresAt: z.number(),
+  account: z.string().optional(),
+});
+export type Grant = z.infer<typeof Grant>;
+
+/** With a `grant`, the key is the access token of a sign-in. */
+const StoredKey = z.object({ baseUrl: z.url(), key: z.string(), grant: Grant.optional() });
 export type StoredKey = z.infer<typeof StoredKey>;
 
 /** The keys from `spool auth login`, each with the address that it was given for. */
 export class KeyFile {
-  private readonly path: string;
+  private readonly file: PrivateJson<Record<string, StoredKey>>;
 
-  constructor(home: string) {
-    this.path = join(home, 'auth.json');
+  constructor(readonly home: string) {
+    this.file = new PrivateJson(join(home, 'auth.json'), z.record(z.string(), StoredKey));
   }
 
   get(provider: string): StoredKey | undefined {
-    return this.read().get(provider);
+    const keys = this.file.read();
+    return keys && Object.hasOwn(keys, provider) ? keys[provider] : undefined;
   }
 
   set(provider: string, key: StoredKey): void {
-    this.write(this.read().set(provider, key));
+    this.file.write({ ...this.file.read(), [provider]: key });
   }
 
-  remove(provider: string): boolean {
-    const keys = this.read();
-    const removed = keys.delete(provider);
-    if (removed) this.write(keys);
+  /** Returns what was stored. */
+  remove(provider: string): StoredKey | undefined {
+    const removed = this.get(provider);
+    const { [provider]: _, ...others } = this.file.read() ?? {};
+    if (removed) this.file.write(others);
     return removed;
-  }
-
-  private read(): Map<string, StoredKey> {
-    const text = readTypedFile(this.path);
-    if (text === undefined) return new Map();
-    try {
-      return new Map(Object.entries(z.record(z.string(), StoredKey).parse(JSON.parse(text))));
-    } catch {
-      // The parser's own message would quote a key.
-      throw configError(this.path, 'it is damaged.', 'Remove it, then run `spool auth login PROVIDER` again.');
-    }
-  }
-
-  private write(keys: Map<string, StoredKey>): void {
-    writePrivateFile(this.path, `${JSON.stringify(Object.fromEntries(keys), null, 2)}\n`);
   }
 }

@@ -35,12 +35,16 @@ async function servedWindows(endpoint: Endpoint, models: JsonObject[], signal: A
   return new Map(loaded.map((model) => [model.name, model.context_length]));
 }
 
+/** A ChatGPT plan has a list of its own form, with some models that are not on offer. */
+const planModels = ({ models }: JsonObject): JsonObject[] =>
+  asObjects(models).flatMap((model) => (model.visibility === 'list' ? { ...model, id: model.slug } : []));
+
 export async function listModels(endpoint: Endpoint, signal: AbortSignal): Promise<ListedModel[]> {
   const url = apiUrl(endpoint, '/models');
   if (endpoint.wire === 'messages') url.searchParams.set('limit', '1000');
   const list = await get(endpoint, url, signal);
-  if (!('data' in list)) throw strangeAnswerError(endpoint, list, 'a list of models');
-  const models = asObjects(list.data).filter((model) => asText(model.id));
+  if (!('data' in list || 'models' in list)) throw strangeAnswerError(endpoint, list, 'a list of models');
+  const models = ('data' in list ? asObjects(list.data) : planModels(list)).filter((model) => asText(model.id));
   const served = await servedWindows(endpoint, models, signal);
   return models.map((model) => {
     const { max_model_len, context_length, max_input_tokens, context_window } = model;

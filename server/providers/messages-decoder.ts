@@ -6,6 +6,7 @@ import { distinctIds, ReplyDecoder, StreamError } from './reply-decoder.ts';
 const STOPS = new Map<unknown, Stop>([
   ['max_tokens', 'length'],
   ['model_context_window_exceeded', 'length'],
+  ['pause_turn', 'length'],
   ['refusal', 'refused'],
 ]);
 
@@ -29,45 +30,46 @@ export class MessagesDecoder extends ReplyDecoder {
   private readonly usage: JsonObject = {};
   private stopReason: unknown;
 
-  protected accept(event: JsonObject, size: number): boolean {
+  protected accept(event: JsonObject, size: number): void {
     switch (event.type) {
       case 'content_block_delta':
-        return this.extend(event.index, asObject(event.delta));
-      case 'content_block_start': {
-        const block = asObject(event.content_block);
-        this.blocks.set(event.index, block);
-        this.hold(size);
-        this.take(block.text, 'text');
-        this.take(block.thinking, 'reasoning');
-        return true;
-      }
+        this.extend(event.index, asObject(event.delta));
+        break;
+      case 'content_block_start':
+        this.start(event.index, asObject(event.content_block), size);
+        break;
       case 'message_start':
         Object.assign(this.usage, asObject(asObject(event.message).usage));
-        return true;
+        break;
       case 'message_delta':
         Object.assign(this.usage, withoutNulls(asObject(event.usage)));
         this.stopReason = asObject(event.delta).stop_reason ?? this.stopReason;
-        return true;
+        break;
       case 'message_stop':
         if (this.stopReason === 'schema_enforcement_failed') {
           throw new StreamError('The reply could not be held to the output schema.');
         }
         this.end(STOPS.get(this.stopReason) ?? 'complete');
-        return true;
+        break;
       default:
         if (event.error) throw new StreamError(event);
-        return event.type !== 'ping';
     }
   }
 
-  private extend(index: unknown, delta: JsonObject): boolean {
+  private start(index: unknown, block: JsonObject, size: number): void {
+    // Whether the first or the second is the real one, the other would be lost or mixed into it.
+    if (this.blocks.has(index)) throw new StreamError('The stream started a block twice.');
+    this.blocks.set(index, block);
+    this.hold(size);
+    this.take(block.text, 'text');
+    this.take(block.thinking, 'reasoning');
+  }
+
+  private extend(index: unknown, delta: JsonObject): void {
     const block = this.blocks.get(index);
     if (!block) throw new StreamError('The stream extended a block that it had not started.');
     const kind = DELTAS.get(delta.type);
-    if (!kind) return true;
-    const fragment = this.take(delta[kind.field], kind.channel);
-    block[kind.field] = asText(block[kind.field]) + fragment;
-    return fragment !== '';
+    if (kind) block[kind.field] = asText(block[kind.field]) + this.take(delta[kind.field], kind.channel);
   }
 
   protected items(isWhole: boolean): JsonObject[] {

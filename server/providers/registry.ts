@@ -2,6 +2,7 @@ import { configError, suggest } from '../config/parse.ts';
 import type { ProviderConfig, UserConfig } from '../config/schema.ts';
 import { SpoolError } from '../contract/errors.ts';
 import { toMilliseconds, type WireName } from '../contract/settings.ts';
+import { CHATGPT } from './endpoint.ts';
 
 export interface Provider {
   name: string;
@@ -21,6 +22,7 @@ export interface Provider {
 const builtIn = new Map<string, ProviderConfig>([
   ['openai', { wire: 'responses', base_url: 'https://api.openai.com/v1', api_key_env: 'OPENAI_API_KEY' }],
   ['anthropic', { wire: 'messages', base_url: 'https://api.anthropic.com', api_key_env: 'ANTHROPIC_API_KEY' }],
+  [CHATGPT, { wire: 'responses', base_url: 'https://api.openai.com/v1' }],
   ['openrouter', { wire: 'chat', base_url: 'https://openrouter.ai/api/v1', api_key_env: 'OPENROUTER_API_KEY' }],
   ['ollama', { wire: 'chat', base_url: 'http://127.0.0.1:11434/v1' }],
 ]);
@@ -29,7 +31,17 @@ export const providerNames = (config: UserConfig): string[] => [
   ...new Set([...builtIn.keys(), ...Object.keys(config.providers)]),
 ];
 
+/** Every request looks its provider up, and a config never changes once it is read. */
+const resolved = new WeakMap<UserConfig, Map<string, Provider>>();
+
 export function findProvider(config: UserConfig, name: string): Provider {
+  const known = resolved.get(config) ?? new Map<string, Provider>();
+  const provider = known.get(name) ?? resolveProvider(config, name);
+  resolved.set(config, known.set(name, provider));
+  return provider;
+}
+
+function resolveProvider(config: UserConfig, name: string): Provider {
   if (!providerNames(config).includes(name)) {
     throw new SpoolError(
       'unknown_provider',
@@ -47,7 +59,7 @@ export function findProvider(config: UserConfig, name: string): Provider {
     baseUrlIsFixed: own.base_url !== undefined,
     baseUrlVariable: builtIn.has(name) ? `${name.toUpperCase()}_BASE_URL` : undefined,
     keyVariable: api_key_env,
-    needsKey: (own.base_url ? own.api_key_env : api_key_env) !== undefined,
+    needsKey: name === CHATGPT || (own.base_url ? own.api_key_env : api_key_env) !== undefined,
     headers: headers ?? {},
     // A reasoning model, or a local one that is loading, can be silent for minutes.
     idleTimeoutMs: toMilliseconds(idle_timeout ?? '10m'),

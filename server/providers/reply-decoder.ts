@@ -8,6 +8,17 @@ import type { Decoder, OnDelta, WireReply } from './wire.ts';
 /** In UTF-16 units: several times what any model may write, so only a reply without end gets here. */
 const LONGEST_REPLY = 4 * 1024 * 1024;
 
+/** What is kept of such a reply, which every later request would carry. */
+const RUNAWAY = { items: 16, characters: 8192 };
+
+/** Token counts, and the cost where the server states one. */
+export type ReportedUsage = TokenCounts & { costUsd?: number };
+
+const clip = (items: JsonObject[]): JsonObject[] =>
+  JSON.parse(JSON.stringify(items.slice(0, RUNAWAY.items)), (_, value) =>
+    typeof value === 'string' ? value.slice(0, RUNAWAY.characters).toWellFormed() : value,
+  );
+
 /** An error as a stream reported it. The request, which knows the endpoint, classifies it. */
 export class StreamError extends Error {
   constructor(readonly body: unknown) {
@@ -24,32 +35,39 @@ export abstract class ReplyDecoder implements Decoder {
 
   constructor(private readonly onDelta: OnDelta) {}
 
-  push({ data, event }: EventSourceMessage): boolean {
-    if (this.ended) return false;
+  /** Keep-alives come in many forms, but none of them adds to the reply. */
+  push(message: EventSourceMessage): boolean {
+    const sizeBefore = this.size;
+    this.read(message);
+    if (this.size > LONGEST_REPLY) this.end('length');
+    return this.size > sizeBefore;
+  }
+
+  private read({ data, event }: EventSourceMessage): void {
     if (data === '[DONE]') {
       this.ended = true;
-      return true;
+      return;
     }
     const payload = parseJson(data);
     if (event === 'error') throw new StreamError(payload ?? data);
-    if (event === 'ping' || event === 'keepalive' || data === '') return false;
+    if (event === 'ping' || event === 'keepalive' || data === '') return;
     // To skip it would leave a hole in the answer.
     if (payload === undefined) throw new StreamError('The stream held an event that is not JSON.');
-    const isProgress = this.accept(asObject(payload), data.length);
-    if (this.size > LONGEST_REPLY) this.end('length');
-    return isProgress;
+    this.accept(asObject(payload), data.length);
   }
 
   finish(): WireReply | undefined {
     const { stop } = this;
-    return stop && { items: this.items(stop === 'complete'), stop, tokens: this.tokens() };
+    if (!stop) return undefined;
+    const items = this.items(stop === 'complete');
+    return { items: this.size > LONGEST_REPLY ? clip(items) : items, stop, tokens: this.tokens() };
   }
 
-  /** Returns false when the event shows no progress. */
-  protected abstract accept(event: JsonObject, size: number): boolean;
+  /** `size` is that of the event's text. */
+  protected abstract accept(event: JsonObject, size: number): void;
   /** A reply that is not whole keeps no calls: they may be cut short, and must never run. */
   protected abstract items(isWhole: boolean): JsonObject[];
-  protected abstract tokens(): TokenCounts;
+  protected abstract tokens(): ReportedUsage;
 
   protected end(stop: Stop): void {
     this.stop = stop;

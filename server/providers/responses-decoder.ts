@@ -6,58 +6,59 @@ import { argumentsText, distinctIds, ReplyDecoder, StreamError } from './reply-d
 const isRefusal = (item: JsonObject): boolean => asObjects(item.content).some((part) => part.type === 'refusal');
 
 export class ResponsesDecoder extends ReplyDecoder {
-  private done: JsonObject[] = [];
+  private readonly done = new Map<unknown, JsonObject>();
   /** The text of a message whose finished item has not come. */
   private openText = '';
   private usage: JsonObject = {};
   /** What the next delta starts with: a blank line once a paragraph has ended, as in the finished reply. */
   private readonly gap = { text: '', reasoning: '' };
 
-  protected accept(event: JsonObject, size: number): boolean {
+  protected accept(event: JsonObject, size: number): void {
     switch (event.type) {
       case 'response.output_text.delta':
       case 'response.refusal.delta':
         this.openText += asText(event.delta);
-        return this.show('text', event.delta);
+        this.show('text', event.delta);
+        break;
       case 'response.reasoning_summary_text.delta':
       case 'response.reasoning_text.delta':
-        return this.show('reasoning', event.delta);
+        this.show('reasoning', event.delta);
+        break;
       case 'response.reasoning_summary_text.done':
       case 'response.reasoning_text.done':
         if (event.text) this.gap.reasoning = '\n\n';
-        return true;
+        break;
       case 'response.function_call_arguments.delta':
-        return this.take(event.delta) !== '';
+        this.take(event.delta);
+        break;
+      case 'response.output_item.added':
+        this.hold(size);
+        break;
       case 'response.output_item.done':
         // The item takes the place of its text.
-        this.hold(size - this.openText.length);
+        this.hold(Math.max(1, size - this.openText.length));
         this.addItem(asObject(event.item));
-        return true;
+        break;
       case 'response.completed':
       case 'response.incomplete':
         this.complete(asObject(event.response), event.type === 'response.completed');
-        return true;
+        break;
       case 'response.failed':
         throw new StreamError({ error: asObject(event.response).error });
-      case 'ping':
-      case 'keepalive':
-      case 'response.in_progress':
-        return false;
       default:
         if (event.type === 'error' || event.error) throw new StreamError(event);
-        return true;
     }
   }
 
-  private show(channel: Delta['channel'], delta: unknown): boolean {
-    if (!asText(delta)) return false;
+  private show(channel: Delta['channel'], delta: unknown): void {
+    if (!asText(delta)) return;
     this.take(this.gap[channel] + delta, channel);
     this.gap[channel] = '';
-    return true;
   }
 
   private addItem(item: JsonObject): void {
-    this.done.push(item);
+    // An item that comes twice counts once: a call must not run twice, and no later request may repeat an id.
+    this.done.set(item.id ? `${item.type} ${item.id} ${item.call_id}` : item, item);
     if (item.type !== 'message' || !this.openText) return;
     this.openText = '';
     this.gap.text = '\n\n';
@@ -66,12 +67,12 @@ export class ResponsesDecoder extends ReplyDecoder {
   private complete(response: JsonObject, isCompleted: boolean): void {
     // Not every server sends each item as it ends.
     const output = asObjects(response.output);
-    if (output.length > this.done.length) {
-      this.done = [];
+    if (output.length > this.done.size) {
+      this.done.clear();
       for (const item of output) this.addItem(item);
     }
     this.usage = asObject(response.usage);
-    if (asObject(response.incomplete_details).reason === 'content_filter' || this.done.some(isRefusal)) {
+    if (asObject(response.incomplete_details).reason === 'content_filter' || [...this.done.values()].some(isRefusal)) {
       this.end('refused');
     } else {
       this.end(isCompleted && response.status !== 'incomplete' ? 'complete' : 'length');
@@ -80,7 +81,7 @@ export class ResponsesDecoder extends ReplyDecoder {
 
   protected items(isWhole: boolean): JsonObject[] {
     const idFor = distinctIds();
-    const items = this.done.flatMap((item): JsonObject[] => {
+    const items = [...this.done.values()].flatMap((item): JsonObject[] => {
       if (item.type !== 'function_call') return [item];
       return isWhole ? [{ ...item, call_id: idFor(item.call_id), arguments: argumentsText(item.arguments) }] : [];
     });

@@ -9,6 +9,14 @@ const ANTHROPIC_VERSION = '2026-10-21';
 const POOL = { keepAlive: true, timeout: 60_000 };
 const LOOPBACK = /^(localhost|.+\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
 
+/** A spare socket that the server had closed fails at once. After this long, the server may have begun to work. */
+const STALE_SOCKET_MS = 2000;
+
+/** All that the transport needs of an endpoint. */
+type Recipient = Partial<Endpoint>;
+
+export const isLoopback = ({ hostname }: URL): boolean => LOOPBACK.test(hostname);
+
 const agents = new Map<string, Promise<Agent>>();
 
 /** Loaded on first use: a daemon that serves local models needs no TLS. */
@@ -21,13 +29,13 @@ async function createAgent(url: URL, proxy: string): Promise<Agent> {
 }
 
 function agentFor(url: URL): Promise<Agent> {
-  const proxy = LOOPBACK.test(url.hostname) ? '' : getProxyForUrl(url.href);
+  const proxy = isLoopback(url) ? '' : getProxyForUrl(url.href);
   const agent = agents.get(url.protocol + proxy) ?? createAgent(url, proxy);
   agents.set(url.protocol + proxy, agent);
   return agent;
 }
 
-function headersFor({ wire, apiKey, headers }: Endpoint, url: URL): OutgoingHttpHeaders {
+function headersFor({ wire, apiKey, headers }: Recipient, url: URL): OutgoingHttpHeaders {
   const isMessages = wire === 'messages';
   return {
     'user-agent': 'spool',
@@ -52,20 +60,29 @@ export function apiUrl({ baseUrl, wire }: Endpoint, path: string): URL {
  * A POST of `body`, or a GET. Unlike Node's fetch, it has no time limit of its own and follows no
  * redirect, which would carry the key to another origin.
  */
-export async function send(endpoint: Endpoint, url: URL, signal: AbortSignal, body?: Buffer): Promise<IncomingMessage> {
+export async function send(to: Recipient, url: URL, signal: AbortSignal, body?: Buffer): Promise<IncomingMessage> {
   const [{ request }, agent] = await Promise.all([moduleFor(url), agentFor(url)]);
-  const options = { method: body ? 'POST' : 'GET', headers: headersFor(endpoint, url), agent, signal };
+  const options = { method: body ? 'POST' : 'GET', headers: headersFor(to, url), agent };
+  const sentAt = performance.now();
   return new Promise((resolve, reject) => {
     const attempt = () => {
+      if (signal.aborted) return reject(signal.reason);
       let isAnswered = false;
       const outgoing = request(url, options, (response) => {
         isAnswered = true;
         resolve(response);
       });
+      // Node's own `signal` option reports nothing while a proxy has yet to open the tunnel.
+      const abort = () => {
+        reject(signal.reason);
+        outgoing.destroy();
+      };
+      signal.addEventListener('abort', abort);
+      outgoing.on('close', () => signal.removeEventListener('abort', abort));
       outgoing.on('error', (error: NodeJS.ErrnoException) => {
-        // The server had closed this spare socket. Each pass uses one up, so this ends.
-        const wasStale = outgoing.reusedSocket && !isAnswered && ['ECONNRESET', 'EPIPE'].includes(error.code ?? '');
-        if (wasStale) attempt();
+        const wasClosed = outgoing.reusedSocket && !isAnswered && ['ECONNRESET', 'EPIPE'].includes(error.code ?? '');
+        // Each pass uses up a spare socket, so this ends.
+        if (wasClosed && performance.now() - sentAt < STALE_SOCKET_MS) attempt();
         else reject(error);
       });
       outgoing.end(body);

@@ -1,0 +1,34 @@
+import { statSync } from 'node:fs';
+import type * as z from 'zod';
+import { configError, readTypedFile } from '../config/parse.ts';
+import { writePrivateFile } from '../store/private-file.ts';
+import { parseJson } from './json.ts';
+
+/** An owner-only file of credentials, as it is at each call. It is parsed only when it has changed. */
+export class PrivateJson<Content> {
+  private last: { stamp: string; content: Content } | undefined;
+
+  constructor(
+    private readonly path: string,
+    private readonly schema: z.ZodType<Content>,
+  ) {}
+
+  read(): Content | undefined {
+    const stats = statSync(this.path, { throwIfNoEntry: false });
+    if (!stats) return undefined;
+    const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+    if (this.last?.stamp === stamp) return this.last.content;
+    const parsed = this.schema.safeParse(parseJson(readTypedFile(this.path) ?? ''));
+    // The parser's own message could quote a key.
+    if (!parsed.success) {
+      throw configError(this.path, 'it is damaged.', 'Remove it, then run `spool auth login PROVIDER` again.');
+    }
+    this.last = { stamp, content: parsed.data };
+    return parsed.data;
+  }
+
+  write(content: Content): void {
+    this.last = undefined;
+    writePrivateFile(this.path, `${JSON.stringify(content, null, 2)}\n`);
+  }
+}
