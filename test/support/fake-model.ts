@@ -9,7 +9,8 @@ import { type Answer, type Dialect, demand, Rejection, type Said } from './fake/
 import { messages } from './fake/messages.ts';
 import { PrefixCheck } from './fake/prefix-check.ts';
 import { responses } from './fake/responses.ts';
-import { fail, type Json, type ModelRequest, type Reply, type Step } from './fake/steps.ts';
+import { judgeForPlan } from './fake/responses-rules.ts';
+import { fail, type Json, type ModelRequest, type Reply, type Step, toEvent } from './fake/steps.ts';
 import { eventually } from './spool.ts';
 
 export * from './fake/steps.ts';
@@ -24,6 +25,7 @@ const wireAt: Record<string, WireName> = {
 };
 
 const NOTE = /\s*<note topic="([^"]*)">\n([\s\S]*?)\n<\/note>\s*/g;
+const LARGEST_MESSAGES_REQUEST = 32 * 2 ** 20;
 const NO_REPLY = '(This turn ended without a reply.)';
 
 export type Script = Step[] | ((request: ModelRequest) => Step | Promise<Step>);
@@ -35,6 +37,8 @@ export interface FakeOptions {
   contextWindow?: number;
   /** The only key that it takes. */
   key?: string;
+  /** Makes it a ChatGPT plan, which refuses more. */
+  plan?: { isValid(token: string): boolean };
 }
 
 export const tokensOf = (raw: string): number => Math.ceil(Buffer.byteLength(raw) / 4);
@@ -108,12 +112,16 @@ export class FakeModel {
   async serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const json = (status: number, body: unknown, headers = {}) =>
       void response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
-    const { key } = this.options;
+    const { key, plan, contextWindow } = this.options;
     if (key && incoming.headers.authorization !== `Bearer ${key}`) {
       return json(401, { error: { code: 'invalid_api_key', message: 'Incorrect API key provided.' } });
     }
+    if (plan && !plan.isValid(`${incoming.headers.authorization}`.replace('Bearer ', ''))) {
+      return json(401, { detail: 'Could not validate your credentials.' });
+    }
     if (incoming.url?.startsWith('/v1/models')) {
-      return json(200, { data: [{ id: 'model', context_length: this.options.contextWindow }] });
+      const models = ['list', 'hide'].map((visibility) => ({ slug: `${visibility}-me`, visibility }));
+      return json(200, plan ? { models } : { data: [{ id: 'model', context_length: contextWindow }] });
     }
     const wire = wireAt[incoming.url ?? ''];
     if (!wire) return json(404, { error: { message: 'Not found' } });
@@ -134,6 +142,7 @@ export class FakeModel {
       ...{ wire, raw, body, headers: incoming.headers, model: body.model },
       instructions: dialect.instructions(body),
       tools: dialect.tools(body),
+      images: dialect.images(body),
       ...neutral(said),
     };
     const index = this.requests.push(request) - 1;
@@ -144,8 +153,11 @@ export class FakeModel {
     if (step.kind === 'fail') return json(step.status, step.body, step.headers);
     const answer = answerOf(step, raw);
     const [opening, closing] = dialect.stream(answer, body);
-    response.writeHead(200, { 'content-type': 'text/event-stream' }).write(opening.map(toEvent).join(''));
+    // A plan's streams have no content type.
+    if (!plan) response.setHeader('content-type', 'text/event-stream');
     if (step.kind === 'reply' && !response.destroyed) this.prefixes.answered(raw, answer, body.prompt_cache_key);
+    if (step.deliver) return void step.deliver(response, [...opening, ...closing].map(toEvent).join(''));
+    response.write(opening.map(toEvent).join(''));
     if (step.kind !== 'hang') response.end(step.kind === 'cut' ? '' : closing.map(toEvent).join(''));
   }
 
@@ -154,9 +166,13 @@ export class FakeModel {
     try {
       judgeOnAnyWire(request, said);
       dialect.judge(request.body, request.headers);
-      const { contextWindow = Infinity } = this.options;
+      const { contextWindow = Infinity, plan } = this.options;
+      if (plan) judgeForPlan(request.body);
+      if (request.wire === 'messages' && request.raw.length > LARGEST_MESSAGES_REQUEST) {
+        return fail(413, { type: 'error', error: { type: 'request_too_large', message: 'Request is too large.' } });
+      }
       const tokens = tokensOf(request.raw);
-      if (tokens > contextWindow) return fail(400, dialect.overflow(tokens, contextWindow));
+      if (tokens > contextWindow) return dialect.overflow(tokens, contextWindow);
       const step = Array.isArray(this.script) ? this.script.shift() : await this.script(request);
       demand(step, 'the script has no step left');
       return step;
@@ -170,10 +186,10 @@ export class FakeModel {
 
 let replies = 0;
 
-function answerOf({ text = '', reasoning = '', calls = [], usage }: Reply, raw: string): Answer {
+function answerOf({ text = '', reasoning = '', calls = [], usage, stop }: Reply, raw: string): Answer {
   const id = `r${++replies}`;
   return {
-    ...{ id, text, reasoning },
+    ...{ id, text, reasoning, stop },
     calls: calls.map((call, index) => ({
       id: call.id ?? `call_${id}_${index}`,
       name: call.name,
@@ -185,9 +201,6 @@ function answerOf({ text = '', reasoning = '', calls = [], usage }: Reply, raw: 
     },
   };
 }
-
-const toEvent = (data: Json): string =>
-  `${data.type ? `event: ${data.type}\n` : ''}data: ${typeof data === 'string' ? data : JSON.stringify(data)}\n\n`;
 
 export async function fakeModel(script: Script, options: FakeOptions = {}): Promise<FakeModel> {
   const model = new FakeModel(Array.isArray(script) ? [...script] : script, options);

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { TokenCounts } from '../../../server/contract/common.ts';
-import type { Json } from './steps.ts';
+import type { Json, Reply, Step } from './steps.ts';
 
 /** One entry of a history, whatever its wire. `at` is its index in the wire's own list. */
 export type Said = { at: number } & (
@@ -14,19 +14,21 @@ export interface Answer {
   reasoning: string;
   calls: { id: string; name: string; arguments: string }[];
   usage: TokenCounts;
+  stop: Reply['stop'];
 }
 
 /** How the fake speaks one wire. */
 export interface Dialect {
-  historyKey: string;
   instructions(body: Json): string;
   tools(body: Json): string[];
   said(body: Json): Said[];
+  /** As data URLs. */
+  images(body: Json): string[];
   /** Throws a Rejection where the real service would refuse. */
   judge(body: Json, headers: Record<string, unknown>): void;
   /** A reply's events: those up to the end of its text, and the rest. */
   stream(answer: Answer, body: Json): [opening: Json[], closing: Json[]];
-  overflow(tokens: number, window: number): Json;
+  overflow(tokens: number, window: number): Step;
 }
 
 export class Rejection extends Error {}
@@ -38,6 +40,15 @@ export function demand(condition: unknown, complaint: string): asserts condition
 export function demandKnownFields(body: Json, known: string): void {
   for (const key of Object.keys(body)) demand(known.split(' ').includes(key), `unknown field ${key}`);
 }
+
+export function judgeOpenAiSampling({ model, temperature, top_p }: Json, effort: string | undefined): void {
+  const reasons = effort !== undefined && effort !== 'none';
+  demand(!reasons || (temperature ?? top_p) === undefined, 'temperature or top_p with reasoning');
+  demand(effort !== 'none' || !/^gpt-6\.[23]/.test(model), 'an effort that the model lacks');
+}
+
+export const partsOf = (messages: Json[], type: string): Json[] =>
+  messages.flatMap(({ content }) => (Array.isArray(content) ? content.filter((part) => part.type === type) : []));
 
 export const fingerprint = (...parts: unknown[]): string => hash('sha1', JSON.stringify(parts));
 

@@ -1,17 +1,15 @@
-import { type Dialect, demand, demandKnownFields, fingerprint, pieces, type Said, textsOf } from './dialect.ts';
-import type { Json } from './steps.ts';
+import { type Dialect, fingerprint, partsOf, pieces, type Said, textsOf } from './dialect.ts';
+import { blocksOf, judge, signature } from './messages-rules.ts';
+import { fail, type Json } from './steps.ts';
 
-const FIELDS = 'model max_tokens system tools messages stream thinking output_config cache_control service_tier';
-
-const signature = (body: Json, before: Json[]) => fingerprint(body.model, body.system, body.tools, before);
-
-const blocksOf = (message: Json, type: string): Json[] =>
-  message?.content.filter((block: Json) => block.type === type) ?? [];
+const STOP_REASONS = { length: 'max_tokens', refused: 'refusal' };
 
 export const messages: Dialect = {
-  historyKey: 'messages',
+  judge,
   instructions: ({ system }) => textsOf(system).join(''),
   tools: ({ tools = [] }) => tools.map(({ name }: Json) => name),
+  images: ({ messages }) =>
+    partsOf(messages, 'image').map(({ source }) => `data:${source.media_type};base64,${source.data}`),
 
   said: ({ messages }) =>
     messages.flatMap((message: Json, at: number): Said[] => {
@@ -25,33 +23,7 @@ export const messages: Dialect = {
       ];
     }),
 
-  judge(body, headers) {
-    demandKnownFields(body, FIELDS);
-    demand(headers['anthropic-version'], 'anthropic-version is required');
-    demand(body.max_tokens > 0, 'max_tokens is required');
-    demand(body.messages[0]?.role === 'user', 'the first message must be from the user');
-    demand(body.messages.at(-1).role === 'user', 'the last message must be from the user');
-    for (const [at, message] of body.messages.entries()) {
-      demand(message.content.length > 0, 'empty content');
-      for (const { text } of blocksOf(message, 'text')) demand(/\S/.test(text), 'blank text block');
-      for (const block of blocksOf(message, 'thinking')) {
-        demand(
-          block.signature === signature(body, body.messages.slice(0, at)),
-          'The thinking block is bound to a different conversation',
-        );
-      }
-      for (const { id, input } of blocksOf(message, 'tool_use')) {
-        demand(/^[\w-]+$/.test(id), 'bad tool_use id');
-        demand(input?.constructor === Object, 'input must be an object');
-      }
-      const asked = blocksOf(body.messages[at - 1], 'tool_use').map(({ id }) => id);
-      const head = message.content.slice(0, asked.length).map((block: Json) => block.tool_use_id);
-      demand(`${asked}` === `${head}`, 'tool_use without its tool_result');
-      demand(blocksOf(message, 'tool_result').length === asked.length, 'orphan tool_result');
-    }
-  },
-
-  stream({ id, text, reasoning, calls, usage }, body) {
+  stream({ id, text, reasoning, calls, usage, stop }, body) {
     let index = -1;
     const block = (content_block: Json, deltas: Json[]) => [
       { type: 'content_block_start', index: ++index, content_block },
@@ -68,7 +40,7 @@ export const messages: Dialect = {
       opening.push(
         ...block({ type: 'thinking', thinking: '', signature: '' }, [
           ...pieces(reasoning).map((thinking) => ({ type: 'thinking_delta', thinking })),
-          { type: 'signature_delta', signature: signature(body, body.messages) },
+          { type: 'signature_delta', signature: signature(body, body.messages) + fingerprint(reasoning) },
         ]),
       );
     }
@@ -90,7 +62,7 @@ export const messages: Dialect = {
         ),
         {
           type: 'message_delta',
-          delta: { stop_reason: calls.length > 0 ? 'tool_use' : 'end_turn' },
+          delta: { stop_reason: stop ? STOP_REASONS[stop] : calls.length > 0 ? 'tool_use' : 'end_turn' },
           usage: {
             output_tokens: usage.outputTokens,
             output_tokens_details: { thinking_tokens: usage.reasoningTokens },
@@ -101,8 +73,9 @@ export const messages: Dialect = {
     ];
   },
 
-  overflow: (tokens, window) => ({
-    type: 'error',
-    error: { type: 'invalid_request_error', message: `prompt is too long: ${tokens} tokens > ${window} maximum` },
-  }),
+  overflow: (tokens, window) =>
+    fail(400, {
+      type: 'error',
+      error: { type: 'invalid_request_error', message: `prompt is too long: ${tokens} tokens > ${window} maximum` },
+    }),
 };

@@ -1,17 +1,14 @@
-import { type Dialect, demand, demandKnownFields, fingerprint, pieces, type Said, textsOf } from './dialect.ts';
-import type { Json } from './steps.ts';
+import { type Dialect, partsOf, pieces, type Said, textsOf } from './dialect.ts';
+import { functionsOf, judge, seal } from './responses-rules.ts';
+import { events, type Json } from './steps.ts';
 
-const FIELDS =
-  'model input tools stream store include prompt_cache_key reasoning text service_tier temperature max_output_tokens';
-
-/** Reasoning is bound to all that came before it. */
-const seal = (body: Json, before: Json[]) =>
-  fingerprint(body.model, body.tools, body.text?.format, body.reasoning?.effort, before);
+const INCOMPLETE = { length: 'max_output_tokens', refused: 'content_filter' };
 
 export const responses: Dialect = {
-  historyKey: 'input',
+  judge,
   instructions: ({ input }) => textsOf(input[0].content).join(''),
-  tools: ({ tools = [] }) => tools.flatMap((tool: Json) => tool.tools ?? tool).map(({ name }: Json) => name),
+  tools: (body) => functionsOf(body).map(({ name }) => name),
+  images: ({ input }) => partsOf(input, 'input_image').map((part) => part.image_url),
 
   said: ({ input }) =>
     input.flatMap((item: Json, at: number): Said[] => {
@@ -21,28 +18,7 @@ export const responses: Dialect = {
       return [{ at, role: item.role, text: textsOf(item.content).join('\n\n') }];
     }),
 
-  judge(body) {
-    demandKnownFields(body, FIELDS);
-    demand(body.store === false, 'store must be false');
-    demand((body.prompt_cache_key ?? '').length <= 64, 'prompt_cache_key is too long');
-    demand(!(body.temperature !== undefined && body.reasoning?.effort !== 'none' && body.reasoning), 'temperature');
-    const idsOf = (type: string) =>
-      body.input.filter((item: Json) => item.type === type).map((item: Json) => item.call_id);
-    demand(`${idsOf('function_call')}` === `${idsOf('function_call_output')}`, 'calls and outputs do not pair up');
-    const ids = body.input.flatMap((item: Json) => item.id ?? []);
-    demand(new Set(ids).size === ids.length, 'duplicate item id');
-    for (const [at, item] of body.input.entries()) {
-      if (item.role === 'assistant') {
-        demand(!JSON.stringify(item.content).includes('"type":"input_text"'), 'input_text from the assistant');
-      }
-      if (item.type !== 'reasoning') continue;
-      demand(item.encrypted_content === seal(body, body.input.slice(0, at)), 'invalid_encrypted_content');
-      const next = body.input[at + 1];
-      demand(next?.type === 'function_call' || next?.role === 'assistant', 'reasoning without its following item');
-    }
-  },
-
-  stream({ id, text, reasoning, calls, usage }, body) {
+  stream({ id, text, reasoning, calls, usage, stop }, body) {
     const event = (type: string, fields: Json) => ({ type: `response.${type}`, ...fields });
     const thought = reasoning && {
       type: 'reasoning',
@@ -57,9 +33,13 @@ export const responses: Dialect = {
       status: 'completed',
       content: [{ type: 'output_text', text, annotations: [] }],
     };
-    const output = [thought, message]
-      .filter(Boolean)
-      .concat(calls.map((call): Json => ({ type: 'function_call', ...call, id: `fc_${call.id}`, call_id: call.id })));
+    const namespace = body.tools?.find((tool: Json) => tool.type === 'namespace')?.name;
+    const output: Json[] = [
+      ...[thought, message].filter(Boolean),
+      ...calls.map((call) => ({ type: 'function_call', ...call, id: `fc_${call.id}`, call_id: call.id, namespace })),
+    ];
+    const status = stop ? 'incomplete' : 'completed';
+    const incomplete_details = stop && { reason: INCOMPLETE[stop] };
     const counts = {
       input_tokens: usage.inputTokens,
       input_tokens_details: { cached_tokens: usage.cacheReadTokens, cache_write_tokens: usage.cacheWriteTokens },
@@ -74,10 +54,14 @@ export const responses: Dialect = {
       ],
       [
         ...output.map((item, output_index) => event('output_item.done', { item, output_index })),
-        event('completed', { response: { id, status: 'completed', output, usage: counts } }),
+        event(status, { response: { id, status, incomplete_details, output, usage: counts } }),
       ],
     ];
   },
 
-  overflow: () => ({ error: { code: 'context_length_exceeded', message: 'Your input exceeds the context window.' } }),
+  overflow: () =>
+    events({
+      type: 'response.failed',
+      response: { error: { code: 'context_length_exceeded', message: 'Your input exceeds the context window.' } },
+    }),
 };

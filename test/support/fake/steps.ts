@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import type { TokenCounts } from '../../../server/contract/common.ts';
 import type { WireName } from '../../../server/contract/settings.ts';
 
@@ -18,6 +18,8 @@ export interface ModelRequest {
   /** What was said, without Spool's notes, calls and results. */
   history: { role: 'user' | 'assistant'; text: string }[];
   notes: { topic: string; text: string }[];
+  /** As data URLs. */
+  images: string[];
   lastUserText: string;
   /** The results of the latest reply that made calls, unless a later reply has text from the model. */
   toolResults: string[];
@@ -31,6 +33,9 @@ export interface Reply {
   /** Arguments that are a string are sent as they are. */
   calls?: { name: string; arguments: unknown; id?: string }[];
   usage?: Partial<TokenCounts>;
+  stop?: 'length' | 'refused';
+  /** Takes over the sending of the reply's stream, to spoil it. The headers are set and not yet sent. */
+  deliver?(response: ServerResponse, stream: string): unknown;
 }
 
 export type Step =
@@ -49,6 +54,16 @@ export const hang = (text = ''): Step => ({ kind: 'hang', text });
 
 /** Streams `text`, and then ends the stream cleanly without its last event. */
 export const cut = (text = ''): Step => ({ kind: 'cut', text });
+
+/** As a server-sent event. A string is sent as it is. */
+export const toEvent = (data: Json): string =>
+  `${data.type ? `event: ${data.type}\n` : ''}data: ${typeof data === 'string' ? data : JSON.stringify(data)}\n\n`;
+
+/** A stream of just these events, for what only one wire or one server does. */
+export const events = (...data: Json[]): Step => ({
+  kind: 'cut',
+  deliver: (response) => response.end(data.map(toEvent).join('')),
+});
 
 export const fail = (status: number, body: unknown, headers?: Record<string, string>): Step => ({
   kind: 'fail',
