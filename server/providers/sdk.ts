@@ -32,14 +32,25 @@ const OPTIONS = {
 let openAi: Promise<Client> | undefined;
 let anthropic: Promise<Client> | undefined;
 
+/** No option turns this variable off, and a malformed line in it would fail every request. */
+function withoutVariable(name: string, create: () => Client): Client {
+  const value = process.env[name];
+  delete process.env[name];
+  const client = create();
+  if (value !== undefined) process.env[name] = value;
+  return client;
+}
+
 function clientFor({ wire }: Endpoint): Promise<Client> {
   if (wire === 'messages') {
-    anthropic ??= import('@anthropic-ai/sdk/client').then(
-      ({ BaseAnthropic }) => new BaseAnthropic({ ...OPTIONS, openTelemetry: false }),
+    anthropic ??= import('@anthropic-ai/sdk/client').then(({ BaseAnthropic }) =>
+      withoutVariable('ANTHROPIC_CUSTOM_HEADERS', () => new BaseAnthropic({ ...OPTIONS, openTelemetry: false })),
     );
     return anthropic;
   }
-  openAi ??= import('openai/client').then(({ OpenAI }) => new OpenAI(OPTIONS));
+  openAi ??= import('openai/client').then(({ OpenAI }) =>
+    withoutVariable('OPENAI_CUSTOM_HEADERS', () => new OpenAI(OPTIONS)),
+  );
   return openAi;
 }
 
