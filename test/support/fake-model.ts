@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
+import type { JsonObject } from '../../server/contract/common.ts';
 import type { WireName } from '../../server/contract/settings.ts';
 import { chat } from './fake/chat.ts';
 import { type Answer, type Dialect, demand, Rejection, type Said } from './fake/dialect.ts';
@@ -40,6 +41,11 @@ export interface FakeOptions {
   /** Makes it a ChatGPT plan, which refuses more. */
   plan?: { isValid(token: string): boolean };
 }
+
+/** For `startSpool`'s `config`: a provider for each wire, named after it, so that one daemon serves all three. */
+export const onEveryWire = ({ url }: { url: string }, more: JsonObject = {}) => ({
+  providers: Object.fromEntries(wireNames.map((wire) => [wire, { wire, base_url: url, ...more }])),
+});
 
 export const tokensOf = (raw: string): number => Math.ceil(Buffer.byteLength(raw) / 4);
 
@@ -102,6 +108,16 @@ export class FakeModel {
 
   async received(count: number): Promise<void> {
     await eventually(() => expect(this.requests.length).toBeGreaterThanOrEqual(count));
+  }
+
+  /** Adds to a script that is a list. */
+  next(...steps: Step[]): void {
+    (this.script as Step[]).push(...steps);
+  }
+
+  /** The latest request. */
+  get last(): ModelRequest {
+    return this.requests.at(-1) ?? expect.fail('no request has come');
   }
 
   /** For a test that takes the log back to before that request. */
