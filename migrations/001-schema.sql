@@ -24,8 +24,8 @@ CREATE TABLE events (
   data TEXT NOT NULL,
   UNIQUE (log_id, seq)
 ) STRICT;
--- So that the pin and the segment at any point are found without reading the log.
-CREATE INDEX events_landmarks ON events (log_id, type, seq) WHERE type IN ('pinned', 'transition');
+-- So that the pin, the segment, the task and the plan at any point are found without reading the log.
+CREATE INDEX events_landmarks ON events (log_id, type, seq) WHERE type IN ('pinned', 'transition', 'message', 'plan');
 
 CREATE TRIGGER events_are_never_edited BEFORE UPDATE ON events
 BEGIN SELECT RAISE(ABORT, 'events are never edited'); END;
@@ -56,10 +56,15 @@ CREATE TABLE sessions (
   workspace TEXT NOT NULL,
   -- Where in the workspace the session was started; empty at the root.
   folder TEXT NOT NULL,
-  title TEXT NOT NULL DEFAULT '',
+  -- For a session in a worktree of its own: the repository whose trust and rules hold there, and its branch.
+  worktree TEXT,
+  title TEXT NOT NULL,
+  is_review INTEGER NOT NULL,
+  -- A person has written to it.
+  written INTEGER NOT NULL DEFAULT 0,
   pin_hash TEXT NOT NULL,
   model TEXT NOT NULL,
-  parent_id TEXT,
+  parent_id TEXT REFERENCES sessions,
   forked_from TEXT,
   -- Rises above all others when the session is made or written to.
   recency INTEGER NOT NULL UNIQUE,
@@ -68,7 +73,25 @@ CREATE TABLE sessions (
   created_at INTEGER NOT NULL,
   updated_at INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX sessions_by_workspace ON sessions (workspace, recency);
+CREATE INDEX sessions_by_workspace ON sessions (coalesce(worktree ->> 'repository', workspace), recency);
+CREATE INDEX sessions_by_parent ON sessions (parent_id, recency) WHERE parent_id IS NOT NULL;
+
+-- Notes that wait for the session's next step, since a request that was sent must stay as it is.
+CREATE TABLE held_notes (
+  id INTEGER PRIMARY KEY,
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  topic TEXT NOT NULL,
+  text TEXT NOT NULL
+) STRICT;
+CREATE INDEX held_notes_by_session ON held_notes (session_id);
+
+-- What the model last saw of each file, so that it overwrites nothing unseen.
+CREATE TABLE seen_files (
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  path TEXT NOT NULL,
+  stamp TEXT NOT NULL,
+  PRIMARY KEY (session_id, path)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE runs (
   -- The order of acceptance.
@@ -115,5 +138,51 @@ CREATE TABLE run_inputs (
   position INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
   input TEXT NOT NULL
 ) STRICT;
+
+-- The caller's environment less secrets, until the run ends.
+CREATE TABLE run_environments (
+  run_id TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
+  variables TEXT NOT NULL
+) STRICT;
+
+-- The sub-agent that a call started.
+CREATE TABLE subagents (
+  run_id TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
+  parent_run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+  step INTEGER NOT NULL,
+  call_id TEXT NOT NULL,
+  UNIQUE (parent_run_id, step, call_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE approvals (
+  position INTEGER PRIMARY KEY,
+  id TEXT NOT NULL UNIQUE,
+  run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+  session_id TEXT NOT NULL,
+  step INTEGER NOT NULL,
+  call_id TEXT NOT NULL,
+  workspace TEXT NOT NULL,
+  kind TEXT NOT NULL,
+  subject TEXT NOT NULL,
+  question TEXT NOT NULL,
+  rule TEXT,
+  -- Its call has a result already, so the answer reaches the model as a note.
+  after_call INTEGER NOT NULL,
+  status TEXT NOT NULL CHECK (status IN ('pending', 'approved', 'denied', 'withdrawn')),
+  reason TEXT,
+  created_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX approvals_by_run ON approvals (run_id);
+CREATE INDEX approvals_pending ON approvals (position) WHERE status = 'pending';
+
+CREATE TABLE approval_rules (
+  workspace TEXT NOT NULL,
+  kind TEXT NOT NULL,
+  rule TEXT NOT NULL,
+  PRIMARY KEY (workspace, kind, rule)
+) STRICT, WITHOUT ROWID;
+
+-- A grant's id is the hash of a key and its value, so a changed value is not trusted.
+CREATE TABLE trusted (workspace TEXT NOT NULL, grant_id TEXT NOT NULL, PRIMARY KEY (workspace, grant_id)) STRICT, WITHOUT ROWID;
 
 CREATE TABLE provider_pauses (provider TEXT PRIMARY KEY, until INTEGER NOT NULL) STRICT, WITHOUT ROWID;

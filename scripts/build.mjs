@@ -1,8 +1,19 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { build } from 'esbuild';
 
 // These hold native code or programs, so they stay in node_modules.
-const external = ['better-sqlite3', '@vscode/ripgrep'];
+const external = ['better-sqlite3', '@vscode/ripgrep', '@anthropic-ai/sandbox-runtime'];
+
+// Each is a bundle of its own. The CLI loads the others with import(), or starts them.
+const programs = Object.fromEntries(
+  Object.entries({
+    spool: 'clients/cli/main.ts',
+    daemon: 'server/main.ts',
+    team: 'server/team-main.ts',
+    sandbox: 'server/workspace/sandbox-host.ts',
+  }).filter(([, path]) => existsSync(path)),
+);
 
 const shared = {
   bundle: true,
@@ -33,16 +44,17 @@ const splitLazyPackages = {
       lazyPackages[file] = path;
       return { path: `./${file}.js`, external: true };
     });
-    bundler.onResolve({ filter: /\/server\/main\.ts$/ }, ({ kind }) =>
-      kind === 'dynamic-import' ? { path: './daemon.js', external: true } : undefined,
-    );
+    bundler.onResolve({ filter: /\.ts$/ }, ({ kind, path, resolveDir }) => {
+      const name = Object.keys(programs).find((each) => resolve(programs[each]) === resolve(resolveDir, path));
+      return kind === 'dynamic-import' && name ? { path: `./${name}.js`, external: true } : undefined;
+    });
   },
 };
 
 rmSync('dist', { recursive: true, force: true });
 await build({
   ...shared,
-  entryPoints: { spool: 'clients/cli/main.ts', daemon: 'server/main.ts' },
+  entryPoints: programs,
   plugins: [splitLazyPackages],
 });
 await build({ ...shared, entryPoints: lazyPackages });

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { Logger } from 'pino';
 import type { UserConfigFile } from './config/user-config.ts';
 import { SpoolError } from './contract/errors.ts';
@@ -8,24 +7,8 @@ import { createServer, type HttpServer } from './http/server.ts';
 import { Accounts } from './providers/accounts.ts';
 import { Credentials } from './providers/credentials.ts';
 import { KeyFile } from './providers/key-file.ts';
-import { Queue } from './queue/queue.ts';
-import { RunTable } from './queue/run-table.ts';
-import { MessageExecutor } from './sessions/executor.ts';
-import { Feed } from './sessions/feed.ts';
-import { MESSAGE_KIND } from './sessions/message-run.ts';
-import { Pins } from './sessions/pins.ts';
-import { Prefixes } from './sessions/prefixes.ts';
-import { Retries } from './sessions/retries.ts';
-import { RunKeys } from './sessions/run-keys.ts';
-import { RunViews } from './sessions/run-views.ts';
-import { Search } from './sessions/search.ts';
-import { Sender } from './sessions/sender.ts';
-import { SessionTable } from './sessions/session-table.ts';
-import { Sessions } from './sessions/sessions.ts';
-import { Transcripts } from './sessions/transcript.ts';
-import { EventLog } from './store/event-log.ts';
+import { Spool } from './spool.ts';
 import { spoolVersion } from './store/package.ts';
-import { Store } from './store/store.ts';
 import { explainStoreError } from './store/store-error.ts';
 
 export interface AppOptions {
@@ -43,57 +26,16 @@ export interface App extends HttpServer {
   resume(): void;
 }
 
-/** Wires all that stands on the store. */
-function openSpool({ home, config, logger }: AppOptions, credentials: Credentials, accounts: Accounts) {
-  const store = Store.open(join(home, 'spool.db'));
-  const log = new EventLog(store);
-  const runs = new RunTable(store);
-  const queue = new Queue(store, runs, {
-    total: () => config.latestValid()?.queue.max_concurrent ?? Infinity,
-    ofLane: (provider) => config.latestValid()?.providers[provider]?.max_concurrent ?? Infinity,
-  });
-  const sessionTable = new SessionTable(store, log);
-  const pins = new Pins(log, config, accounts);
-  const parts = {
-    ...{ home, config, accounts, store, log, runs, queue, sessionTable, pins },
-    sessions: new Sessions(store, log, sessionTable, runs, pins),
-    runKeys: new RunKeys(credentials, config, runs, queue),
-    runViews: new RunViews(log, runs, queue),
-    prefixes: new Prefixes(store, log, pins),
-    transcripts: new Transcripts(log),
-    search: new Search(store, log),
-    retries: new Retries(store),
-    feed: new Feed(log),
-  };
-
-  queue.on('fault', (err) => logger.error({ err }, 'queue fault'));
-  queue.on('change', ({ id, sessionId, status, error, wait, activeMs }) => {
-    // Codes only: a provider's message may quote the prompt.
-    if (status !== 'queued' && status !== 'running') {
-      logger.info({ run: id, session: sessionId, cause: error?.code ?? wait?.reason, activeMs }, `run ${status}`);
-    }
-  });
-  const resume = () => {
-    queue.start({ [MESSAGE_KIND]: new MessageExecutor(parts) });
-    queue.wakeAll('key');
-    queue.wakeAll('config');
-    // This also fills the slots that a raised limit has added.
-    config.on('change', () => queue.wakeAll('config'));
-  };
-  return { ...parts, sender: new Sender(parts), resume };
-}
-
 /** The daemon, but for its process. With a store that cannot be opened it still serves, to say why. */
-export function createApp(options: AppOptions): App {
-  const { home, token, host, config, logger, onStopRequest } = options;
+export function createApp({ home, token, host, config, logger, onStopRequest }: AppOptions): App {
   const startedAt = new Date().toISOString();
   const credentials = new Credentials(new KeyFile(home));
   const accounts = new Accounts(config, credentials);
 
-  let opened: ReturnType<typeof openSpool> | undefined;
+  let opened: Spool | undefined;
   let whyNotOpened: unknown;
   try {
-    opened = openSpool(options, credentials, accounts);
+    opened = new Spool(home, config, credentials, accounts, logger);
   } catch (error) {
     whyNotOpened = explainStoreError(error);
     logger.error({ err: whyNotOpened }, 'the store cannot be opened');
@@ -125,11 +67,10 @@ export function createApp(options: AppOptions): App {
 
   return {
     listen: server.listen,
-    resume: () => opened?.resume(),
+    resume: () => void opened?.resume().catch((err) => logger.error({ err }, 'resume fault')),
     async close() {
       await server.close();
-      await opened?.queue.stop();
-      opened?.store.close();
+      await opened?.close();
     },
   };
 }

@@ -6,9 +6,8 @@ import { messageOf, SpoolError } from './contract/errors.ts';
 import type { Accounts } from './providers/accounts.ts';
 import { originOf } from './providers/credentials.ts';
 import { splitModel } from './providers/endpoint.ts';
-import type { RunTable } from './queue/run-table.ts';
+import type { Spool } from './spool.ts';
 import { spoolVersion } from './store/package.ts';
-import type { Store } from './store/store.ts';
 import { explainStoreError } from './store/store-error.ts';
 
 const LOW_DISK_BYTES = 200 * 1024 * 1024;
@@ -17,10 +16,13 @@ export interface Patient {
   home: string;
   config: UserConfigFile;
   accounts: Accounts;
-  stored(): { store: Store; runs: RunTable };
+  stored(): Spool;
 }
 
 type Finding = Partial<Omit<DoctorCheck, 'name'>> & { message: string };
+
+const reviewsCheck = ({ reviews }: Spool, name: string): Finding =>
+  reviews.examine().find((check) => check.name === name) ?? { message: 'Nothing to report' };
 
 /** A check passes unless it says otherwise or throws. None contacts a provider. */
 const checks: Record<string, (patient: Patient, env?: Environment) => Finding | Promise<Finding>> = {
@@ -67,6 +69,10 @@ const checks: Record<string, (patient: Patient, env?: Environment) => Finding | 
       details: { model, origin },
     };
   },
+
+  sandbox: ({ stored }) => stored().toolbox.examine(),
+  sessions: ({ stored }) => reviewsCheck(stored(), 'sessions'),
+  limits: ({ stored }) => reviewsCheck(stored(), 'limits'),
 
   queue({ stored }) {
     const { runs } = stored();

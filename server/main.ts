@@ -11,7 +11,10 @@ import { spoolVersion } from './store/package.ts';
 const STOP_TIMEOUT_MS = 3000;
 
 /** Makes this process the daemon of a state folder, until a signal or a client stops it. */
-export async function runDaemon(stateFolder: string): Promise<'listening' | 'already-running'> {
+export async function runDaemon(
+  stateFolder: string,
+  address: { host?: string; port?: number } = {},
+): Promise<'listening' | 'already-running'> {
   mkdirSync(stateFolder, { recursive: true, mode: 0o700 });
   chmodSync(stateFolder, 0o700);
   const home = realpathSync(stateFolder);
@@ -20,7 +23,7 @@ export async function runDaemon(stateFolder: string): Promise<'listening' | 'alr
 
   const { logger, close: closeLog } = openLog(home);
   const config = new UserConfigFile(home);
-  const { host = '127.0.0.1', port: fixedPort } = config.latestValid()?.daemon ?? {};
+  const { host = '127.0.0.1', port: fixedPort } = { ...config.latestValid()?.daemon, ...address };
   const { token, port: lastPort } = inheritAddress(home);
 
   let isStopping = false;

@@ -1,4 +1,5 @@
-import { type Client, cancel, follow, type Outcome, type Run } from '../sdk/index.ts';
+import { type Client, cancel, type Outcome, type Run } from '../sdk/index.ts';
+import { followAsking } from './approval.ts';
 import { type Cli, exitCodes } from './cli.ts';
 import { duration, shortId, usageLine } from './terminal/format.ts';
 import { Screen } from './terminal/screen.ts';
@@ -28,7 +29,7 @@ export async function attend(cli: Cli, client: Client, accept: () => Promise<Run
   let outcome: Outcome;
   try {
     screen.status('Queued');
-    outcome = await follow(client, accepted, { signal, onEvent: (event) => transcript.add(event) });
+    outcome = await followAsking(client, accepted, screen, { signal, onEvent: (event) => transcript.add(event) });
   } catch (error) {
     if (!signal.aborted) throw error;
     screen.interrupted();
@@ -62,6 +63,6 @@ function closingLine({ status, usage, createdAt, endedAt, sessionId }: Run): str
   const mark =
     status === 'done' ? err('green', '✓') : status === 'failed' ? err('red', '✗ Failed') : err('yellow', '■ Cancelled');
   const time = duration(Date.parse(endedAt ?? createdAt) - Date.parse(createdAt));
-  const facts = [time, usage.inputTokens > 0 && usageLine(usage), `session ${shortId(sessionId)}`];
+  const facts = [time, usage.inputTokens > 0 && usageLine(usage), sessionId && `session ${shortId(sessionId)}`];
   return `${mark} ${err('dim', facts.filter(Boolean).join(' · '))}`;
 }

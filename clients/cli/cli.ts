@@ -20,8 +20,10 @@ export const usageError = (message: string, hint: string): SpoolError =>
 
 export function problemOf(error: unknown): Problem {
   if (error instanceof SpoolError) return error.toJSON();
-  const { hint = 'Run `spool doctor`, and see `spool daemon logs`.' } = Object(error) as { hint?: string };
-  return { code: 'internal', message: messageOf(error), hint };
+  // The daemon and the team store throw errors of their own kind when they cannot start.
+  const { code = 'internal', hint } = Object(error) as Partial<Problem>;
+  if (hint) return { code, message: messageOf(error), hint };
+  return { code: 'internal', message: messageOf(error), hint: 'Run `spool doctor`, and see `spool daemon logs`.' };
 }
 
 /** An option parser. */
@@ -63,6 +65,12 @@ export class Cli {
   }
 
   connect(): Promise<Client> {
+    if (process.env.SPOOL_RUN) {
+      throw usageError(
+        `spool cannot be used from within its own run ${process.env.SPOOL_RUN}, which could end up waiting for itself.`,
+        'Run it afterwards. In a git hook, skip it when SPOOL_RUN is set.',
+      );
+    }
     return connect(this.daemonOptions);
   }
 
@@ -92,7 +100,7 @@ export class Cli {
   }
 
   fail(problem: Problem): void {
-    process.exitCode = exitCodes.error;
+    process.exitCode = problem.code === 'needs_trust' ? exitCodes.needsPerson : exitCodes.error;
     if (this.json) process.stdout.write(`${jsonText({ error: problem })}\n`);
     else this.explain('error', problem);
   }

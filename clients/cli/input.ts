@@ -28,6 +28,18 @@ export const readFile = (path: string): Promise<Buffer> => readAll(createReadStr
 
 export const readStdin = async (): Promise<string> => decode(await readAll(process.stdin, 'The input'));
 
+export const canAsk = (): boolean => process.stdin.isTTY === true && process.stderr.isTTY === true;
+
+/** One line from the person. Undefined at the end of input. */
+export async function ask(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
+  const { createInterface } = await import('node:readline');
+  const lines = createInterface({ input: process.stdin, output: process.stderr, prompt, signal });
+  lines.on('SIGINT', () => process.kill(process.pid, 'SIGINT')).prompt();
+  const { value } = await lines[Symbol.asyncIterator]().next();
+  lines.close();
+  return value?.trim();
+}
+
 /** One line from a terminal, without showing it; or all of a pipe. */
 export async function readSecret(prompt: string): Promise<string> {
   if (!process.stdin.isTTY) return readStdin();

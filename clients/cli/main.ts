@@ -1,13 +1,19 @@
 import { Command, CommanderError } from 'commander';
 import { ownProgram, versionOf } from '../sdk/version.ts';
 import { Cli, exitCodes, problemOf, usageError } from './cli.ts';
+import { registerApprovals } from './commands/approvals.ts';
 import { registerAuth } from './commands/auth.ts';
+import { registerBridges } from './commands/bridges.ts';
+import { registerConfig } from './commands/config.ts';
 import { registerDaemon } from './commands/daemon.ts';
 import { registerDoctor } from './commands/doctor.ts';
 import { registerModels } from './commands/models.ts';
+import { registerOpen } from './commands/open.ts';
 import { registerQueue } from './commands/queue.ts';
+import { registerReviews } from './commands/reviews.ts';
 import { registerRun } from './commands/run.ts';
 import { registerSession } from './commands/session.ts';
+import { registerTeam } from './commands/team.ts';
 import { registerDemo } from './demo/command.ts';
 import { examples, helpStyle } from './help.ts';
 
@@ -33,6 +39,12 @@ const program = new Command('spool')
 registerRun(program, cli);
 registerSession(program, cli);
 registerQueue(program, cli);
+registerApprovals(program, cli);
+registerReviews(program, cli);
+registerConfig(program, cli);
+registerBridges(program, cli);
+registerOpen(program, cli);
+registerTeam(program, cli);
 registerAuth(program, cli);
 registerModels(program, cli);
 registerDoctor(program, cli);
@@ -67,5 +79,5 @@ program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError && error.exitCode === 0) return;
   cli.fail(problemOf(error instanceof CommanderError ? fromParser(error) : error));
   // What failed halfway may have left a socket or an unread stdin open.
-  process.stdout.write('', () => process.exit(exitCodes.error));
+  process.stdout.write('', () => process.exit());
 });

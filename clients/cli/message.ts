@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { InputPart, JsonObject } from '../sdk/index.ts';
+import type { Choices, InputPart } from '../sdk/index.ts';
 import { type Cli, usageError } from './cli.ts';
 import { readFile, readStdin } from './input.ts';
-import { collect, type SettingsFlags, settingsOf, withSettingsFlags } from './settings.ts';
+import { choicesOf, collect, type SettingsFlags, withSettingsFlags } from './settings.ts';
 
 export interface MessageFlags extends SettingsFlags {
   image?: string[];
@@ -19,15 +19,15 @@ export async function readMessage(
   argument: string,
   flags: MessageFlags,
   cli: Cli,
-): Promise<{ input: string | InputPart[]; config?: JsonObject }> {
-  const config = await settingsOf(flags, cli);
+): Promise<Omit<Choices, 'env'> & { input: string | InputPart[] }> {
+  const choices = await choicesOf(flags, cli);
   const images: InputPart[] = [];
   for (const file of flags.image ?? []) {
     images.push({ type: 'image', data: (await readFile(cli.path(file))).toString('base64') });
   }
   if (argument === '-' && process.stdin.isTTY) cli.note('Type the message, and end it with Ctrl-D.');
   const text = argument === '-' ? await readStdin() : argument;
-  if (text.trim()) return { input: images.length > 0 ? [{ type: 'text', text }, ...images] : text, config };
-  if (images.length > 0) return { input: images, config };
+  if (text.trim()) return { input: images.length > 0 ? [{ type: 'text', text }, ...images] : text, ...choices };
+  if (images.length > 0) return { input: images, ...choices };
   throw usageError('The message is empty.', 'Give it in quotes, or pipe it in and give `-` in its place.');
 }

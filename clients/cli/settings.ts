@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { messageOf } from '../sdk/error.ts';
-import type { JsonObject } from '../sdk/index.ts';
+import type { Choices, JsonObject } from '../sdk/index.ts';
 import { type Cli, usageError } from './cli.ts';
 import { decode, readFile } from './input.ts';
 
@@ -9,6 +9,8 @@ export interface SettingsFlags {
   permissions?: string;
   config?: string[];
   outputSchema?: string;
+  profile?: string;
+  trust?: boolean;
 }
 
 /** The parser of an option that may be repeated. */
@@ -25,13 +27,32 @@ export const withSettingsFlags = (command: Command): Command =>
       ]),
     )
     .option('-c, --config <key=value>', 'a key of config.toml, with a TOML value; repeatable', collect)
+    .option('--profile <name>', 'the settings of [profiles.NAME]')
+    .option('--trust', 'allow what the project asks for, this once')
     .option('--output-schema <file>', 'a JSON Schema that the answer must match');
+
+export const choicesOf = async (flags: SettingsFlags, cli: Cli): Promise<Omit<Choices, 'env'>> => ({
+  config: await settingsOf(flags, cli),
+  profile: flags.profile,
+  trust: flags.trust,
+});
+
+export async function readLockfile(path: string | undefined, cli: Cli): Promise<string | undefined> {
+  return path === undefined ? undefined : decode(await readFile(cli.path(path)));
+}
 
 /** The flags as config.toml's keys, or nothing if none was given. */
 export async function settingsOf(flags: SettingsFlags, cli: Cli): Promise<JsonObject | undefined> {
   let settings: JsonObject = {};
   for (const assignment of flags.config ?? []) settings = merge(settings, await parseAssignment(assignment));
-  if (typeof settings.instructions_file === 'string') settings.instructions_file = cli.path(settings.instructions_file);
+  for (const [table, key] of [
+    [settings, 'instructions_file'],
+    [settings, 'developer_instructions_file'],
+    [settings.lockfile, 'export_dir'],
+  ] as const) {
+    if (isTable(table) && typeof table[key] === 'string' && !table[key].startsWith('~'))
+      table[key] = cli.path(table[key]);
+  }
   if (flags.model !== undefined) settings.model = flags.model;
   if (flags.permissions) settings.permissions = flags.permissions;
   if (flags.outputSchema !== undefined) settings.output_schema = await readSchema(cli.path(flags.outputSchema));

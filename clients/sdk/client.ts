@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { createParser } from 'eventsource-parser';
 import type { Page } from '../../server/contract/common.ts';
 import type { DaemonFile } from '../../server/contract/daemon.ts';
-import type { Delta, SessionEvent } from '../../server/contract/events.ts';
+import type { Delta, SessionEvent, ToolOutput } from '../../server/contract/events.ts';
 import type { ResponseOf, RouteName, Sent } from '../../server/contract/routes.ts';
 import type { Run } from '../../server/contract/runs.ts';
 import { Daemon, type DaemonOptions } from './daemon.ts';
@@ -29,7 +29,7 @@ export interface ConnectionChange {
   type: 'connection';
   state: 'open' | 'lost' | 'stopped';
 }
-export type StreamEvent = SessionEvent | Delta | ConnectionChange;
+export type StreamEvent = SessionEvent | Delta | ToolOutput | ConnectionChange;
 
 /** The daemon's API. Calls and streams carry on across a crash or a restart of the daemon. */
 export class Client {
@@ -85,7 +85,7 @@ export class Client {
         const address = await this.trustedAddress();
         const request = { params: { id }, query: { after }, headers: { accept: 'text/event-stream' }, signal };
         const response = await open(address, 'GET /v1/sessions/:id/events', request);
-        const arrived: (SessionEvent | Delta)[] = [];
+        const arrived: (SessionEvent | Delta | ToolOutput)[] = [];
         const parser = createParser({ onEvent: ({ data }) => arrived.push(JSON.parse(data)) });
         try {
           state = 'open';

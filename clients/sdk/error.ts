@@ -10,12 +10,13 @@ export class SpoolError extends Error {
     message: string,
     readonly hint: string,
     readonly status?: number,
+    readonly details?: Problem['details'],
   ) {
     super(message);
   }
 
   toJSON(): Problem {
-    return { code: this.code, message: this.message, hint: this.hint };
+    return { code: this.code, message: this.message, hint: this.hint, ...(this.details && { details: this.details }) };
   }
 }
 

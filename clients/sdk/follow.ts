@@ -20,6 +20,9 @@ const readRun = (client: Client, id: string) => client.call('GET /v1/runs/:id', 
 /** Resolves once the run is final or cannot go on without a person. */
 export async function follow(client: Client, run: Run, { onEvent, signal }: FollowOptions = {}): Promise<Outcome> {
   if (run.endedAt) return { run };
+  if (!run.sessionId) {
+    return { run: await client.call('GET /v1/runs/:id', { params: { id: run.id }, query: { wait: 'true' }, signal }) };
+  }
   // A steered message has no events of its own: it shares those of the run that took it in.
   let followed = run.id;
   for await (const event of client.events(run.sessionId, { after: run.afterSeq, signal })) {

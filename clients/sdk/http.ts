@@ -63,6 +63,7 @@ export async function* readBody(address: Address, response: IncomingMessage, sig
 async function readJson(address: Address, response: IncomingMessage, signal?: AbortSignal): Promise<unknown> {
   let text = '';
   for await (const piece of readBody(address, response, signal)) text += piece;
+  if (response.headers['content-type']?.startsWith('application/toml')) return text;
   try {
     return JSON.parse(text);
   } catch {
@@ -94,7 +95,7 @@ export async function open(address: Address, route: RouteName, request: RawReque
   const status = response.statusCode ?? 0;
   if (status < 300) return response;
   const { error } = Object(await readJson(address, response, signal)) as { error?: Problem };
-  if (error?.code) throw new SpoolError(error.code, error.message, error.hint, status);
+  if (error?.code) throw new SpoolError(error.code, error.message, error.hint, status, error.details);
   // A daemon that is closing answers 503 before any route sees the request.
   throw new UnreachableError(address.url, `HTTP ${status}`, status !== 503);
 }

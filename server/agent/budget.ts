@@ -7,11 +7,11 @@ export interface Spent {
   usage: Usage;
 }
 
-export const budgetSpent = (key: keyof Budget, limit: number | string | undefined): Ending =>
+export const budgetSpent = (key: string, limit: number | string | undefined): Ending =>
   failure(
     'budget_exceeded',
-    `The run reached its limit of budget.${key} = ${limit}.`,
-    `Send another message to go on from here, or raise the limit with -c budget.${key}=VALUE.`,
+    `The run reached its limit of ${key} = ${limit}.`,
+    `Send another message to go on from here, or raise the limit with -c ${key}=VALUE.`,
   );
 
 /** Why the run may take no further step, if it may not. */
@@ -24,5 +24,5 @@ export function overBudget(budget: Budget, { steps, usage }: Spent): Ending | un
   const key = (['max_steps', 'max_cost_usd', 'max_tokens'] as const).find(
     (key) => used[key] >= (budget[key] ?? Infinity),
   );
-  return key && budgetSpent(key, budget[key]);
+  return key && budgetSpent(`budget.${key}`, budget[key]);
 }

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { closest, distance } from 'fastest-levenshtein';
 import { parse, TomlError } from 'smol-toml';
 import * as z from 'zod';
@@ -13,7 +13,8 @@ export const configError = (source: string, problem: string, hint = 'Correct it 
 export function readTypedFile(path: string): string | undefined {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats) return undefined;
+    // The sandbox guards a file that is absent by mounting an empty folder in its place.
+    if (!stats || (stats.isDirectory() && readdirSync(path).length === 0)) return undefined;
     if (!stats.isFile()) throw new Error('it is not a file');
     if (stats.size > limits.configFileBytes) throw new Error(`it is over ${limits.configFileBytes} bytes`);
     return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)).replaceAll('\r\n', '\n');
@@ -24,9 +25,19 @@ export function readTypedFile(path: string): string | undefined {
   }
 }
 
+/** Changes whenever the file does. */
+export function stampOf(path: string): string {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : '';
+  } catch {
+    return '';
+  }
+}
+
 export function parseToml(text: string, source: string): JsonObject {
   try {
-    return parse(text);
+    return parse(text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n'));
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     // The rest of the message quotes the file, which may hold a secret.

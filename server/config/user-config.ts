@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
-import { type FSWatcher, statSync, watch } from 'node:fs';
+import { type FSWatcher, watch } from 'node:fs';
 import { join } from 'node:path';
 import { SpoolError } from '../contract/errors.ts';
-import { checkConfig, parseToml, readTypedFile } from './parse.ts';
+import { checkConfig, parseToml, readTypedFile, stampOf } from './parse.ts';
 import { UserConfig } from './schema.ts';
 
 /** config.toml, as it is at each call. `change` fires when a valid edit is first seen. */
@@ -37,8 +37,7 @@ export class UserConfigFile extends EventEmitter<{ change: [] }> {
   }
 
   private refresh(): void {
-    const stats = statSync(this.path, { throwIfNoEntry: false });
-    const stamp = `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
+    const stamp = stampOf(this.path);
     if (stamp === this.stamp) return;
     this.stamp = stamp;
     try {

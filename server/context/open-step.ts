@@ -2,10 +2,13 @@ import type { ReplyContent, Stop, ToolCall } from '../contract/events.ts';
 import { wires } from '../providers/wires.ts';
 import type { StoredEvent } from '../store/event-log.ts';
 
+export type OpenCall = ToolCall & { started: boolean };
+
 /** A reply that the run has yet to act on. */
 export interface OpenStep extends ReplyContent {
+  step: number;
   stop: Stop;
-  unanswered: (ToolCall & { started: boolean })[];
+  unanswered: OpenCall[];
 }
 
 /** Undefined when it is the model's turn. `recent` starts at the session's latest reply. */
@@ -19,5 +22,5 @@ export function openStep(recent: readonly StoredEvent[], runId: string): OpenSte
     .filter(({ id }) => !has('tool_result', id))
     .map((call) => ({ ...call, started: has('tool_start', call.id) }));
   const responded = content.calls.length > 0 ? unanswered.length === 0 : recent.some(({ type }) => type === 'note');
-  return responded ? undefined : { ...content, stop: reply.stop, unanswered };
+  return responded ? undefined : { ...content, step: reply.step, stop: reply.stop, unanswered };
 }

@@ -2,7 +2,8 @@ import type { JsonObject } from '../contract/common.ts';
 import type { RequestSettings } from '../providers/wire.ts';
 import { wires } from '../providers/wires.ts';
 import type { StoredEvent } from '../store/event-log.ts';
-import { type HistoryView, turnsOf } from './history.ts';
+import { Estimate } from './estimate.ts';
+import { type HistoryView, looseNote, shown, turnsOf } from './history.ts';
 
 /** JSON.stringify writes a lone surrogate as an escape, and nothing else as one in this range. Providers reject them. */
 const LONE_SURROGATE = /(?<!\\)((?:\\\\)*)\\ud[89a-f][0-9a-f]{2}/g;
@@ -19,6 +20,9 @@ function toJson(value: unknown): string {
 export class Prefix {
   /** The latest reply and all since. The next step is derived from these. */
   readonly recent: StoredEvent[] = [];
+  /** The stamp of each fact that the segment has told the model, by topic. */
+  readonly told = new Map<string, string>();
+  readonly estimate: Estimate;
   lastSeq = 0;
   private bytes = Buffer.alloc(0);
   private settledLength = 0;
@@ -29,6 +33,8 @@ export class Prefix {
   ) {
     const { fields, historyKey, lead } = wires[view.wire].envelope(settings);
     this.settledLength = this.writeAt(0, toJson({ ...fields, [historyKey]: lead }).slice(0, -']}'.length));
+    this.estimate = new Estimate(settings, view.boundarySeq);
+    if (view.opening) this.extend([looseNote(view.opening)]);
   }
 
   get memoryBytes(): number {
@@ -36,16 +42,20 @@ export class Prefix {
   }
 
   extend(events: Iterable<StoredEvent>): void {
-    for (const event of events) {
+    for (const stored of events) {
+      this.lastSeq = stored.seq;
+      const event = shown(stored, this.view);
+      if (!event) continue;
       if (event.type === 'reply') this.settledLength = this.writeItems(this.encode(this.recent.splice(0)));
+      if (event.type === 'note' && event.stamp !== undefined) this.told.set(event.topic, event.stamp);
       this.recent.push(event);
-      this.lastSeq = event.seq;
+      this.estimate.add(event);
     }
   }
 
-  /** Valid until the next call of either method. */
-  request(): Buffer {
-    const end = this.writeAt(this.writeItems(this.encode(this.recent)), ']}');
+  /** Valid until the next call of either method. `aside` goes into this request alone. */
+  request(...aside: StoredEvent[]): Buffer {
+    const end = this.writeAt(this.writeItems(this.encode([...this.recent, ...aside])), ']}');
     return this.bytes.subarray(0, end);
   }
 

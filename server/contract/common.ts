@@ -2,10 +2,20 @@ import * as z from 'zod';
 
 export const Timestamp = z.string().describe('ISO 8601, UTC');
 
+export const Folder = z
+  .string()
+  .regex(/^\/[^\0]*$/, 'expected an absolute path')
+  .describe('The workspace, or any folder within it');
+
 export const JsonObject = z.record(z.string(), z.unknown());
 export type JsonObject = z.infer<typeof JsonObject>;
 
-export const Problem = z.object({ code: z.string(), message: z.string(), hint: z.string() });
+export const Problem = z.object({
+  code: z.string(),
+  message: z.string(),
+  hint: z.string(),
+  details: JsonObject.optional(),
+});
 export type Problem = z.infer<typeof Problem>;
 
 export const Environment = z

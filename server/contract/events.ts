@@ -1,5 +1,8 @@
 import * as z from 'zod';
+import { Approval } from './approvals.ts';
 import { Problem, Timestamp, Usage } from './common.ts';
+import { Manifest } from './context.ts';
+import { VerificationEvent } from './reviews.ts';
 import { FinalStatus, Run, Wait } from './runs.ts';
 
 export const ToolCall = z.object({
@@ -26,8 +29,11 @@ export const Image = z.object({
 });
 export type Image = z.infer<typeof Image>;
 
-export const TransitionKind = z.enum(['model_switch', 'settings_change']);
-export type TransitionKind = z.infer<typeof TransitionKind>;
+export const PlanItem = z.object({ text: z.string(), status: z.enum(['pending', 'in_progress', 'done']) });
+export type PlanItem = z.infer<typeof PlanItem>;
+
+export const FileEdit = z.object({ path: z.string(), patch: z.string().describe('A unified diff; cut when long') });
+export type FileEdit = z.infer<typeof FileEdit>;
 
 const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ seq: z.int(), type: z.literal(type), runId: z.string().nullable(), at: Timestamp, ...shape });
@@ -35,29 +41,39 @@ const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, sha
 /** One entry of a session's log. Later releases add types: skip those that you do not know. */
 export const SessionEvent = z.discriminatedUnion('type', [
   event('pinned', { pin: z.string().describe('Hash of the pin from here on'), model: z.string() }),
-  event('transition', {
-    version: z.int(),
-    kind: TransitionKind,
-    step: z.int().describe('The last step before it'),
-    trigger: z.string(),
-  }).describe('A new segment starts: its requests need not extend the earlier ones'),
+  event('transition', Manifest.shape).describe('A new segment starts: its requests need not extend the earlier ones'),
   event('run_start', { number: z.int() }),
   event('message', {
     text: z.string(),
     images: z.array(Image).optional(),
     steerRunId: z.string().optional().describe('Set when it was steered into the run'),
-  }).describe("A person's own words"),
-  event('note', { topic: z.string(), text: z.string() }).describe('What Spool told the model'),
+    from: z.enum(['agent', 'review']).optional().describe('Set when no person wrote it'),
+    followUp: z.int().optional().describe("1, 2, … among a person's questions to a reviewer"),
+  }),
+  event('note', {
+    topic: z.string(),
+    text: z.string(),
+    stamp: z.string().optional().describe('Of a fact that is told again when it changes'),
+  }).describe('What Spool told the model'),
+  event('plan', { items: z.array(PlanItem) }).describe('The whole task list, from here on'),
+  event('agent', { callId: z.string(), sessionId: z.string() }).describe('A call started this sub-agent'),
   event('reply', {
     step: z.int().describe('1, 2, … in its session'),
     model: z.string(),
     ...ReplyContent.shape,
     stop: Stop,
+    purpose: z.literal('summary').optional().describe('Set when it was asked for by a compaction'),
     usage: Usage,
     durationMs: z.int(),
   }),
   event('tool_start', { callId: z.string(), name: z.string() }),
-  event('tool_result', { callId: z.string(), name: z.string(), text: z.string(), failed: z.boolean() }),
+  event('tool_result', {
+    callId: z.string(),
+    name: z.string(),
+    text: z.string(),
+    failed: z.boolean(),
+    edit: FileEdit.optional(),
+  }),
   event('waiting', Wait.shape).describe('The run gave up its slot, such as to retry a request later'),
   event('warning', { message: z.string() }).describe('For the person; the model does not see it'),
   event('run_end', { status: FinalStatus, error: Problem.optional() }),
@@ -74,5 +90,18 @@ export const Delta = z.object({
 });
 export type Delta = z.infer<typeof Delta>;
 
-export const DaemonEvent = z.discriminatedUnion('type', [z.object({ type: z.literal('run'), run: Run })]);
+/** Output of a tool call that is still running. Never stored. */
+export const ToolOutput = z.object({
+  type: z.literal('tool_output'),
+  runId: z.string(),
+  callId: z.string(),
+  text: z.string(),
+});
+export type ToolOutput = z.infer<typeof ToolOutput>;
+
+export const DaemonEvent = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('run'), run: Run }),
+  z.object({ type: z.literal('approval'), approval: Approval }),
+  VerificationEvent,
+]);
 export type DaemonEvent = z.infer<typeof DaemonEvent>;

@@ -9,5 +9,8 @@ export const limits = {
   imageSidePixels: 8000,
   imagesPerMessage: 20,
   configFileBytes: 1 * MiB,
+  /** Of one AGENTS.md, or one file of a skill. The model is told where it was cut. */
+  guidanceCharacters: 64_000,
+  skills: 200,
   openRunsPerSession: 1000,
 } as const;

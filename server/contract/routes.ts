@@ -1,10 +1,18 @@
 import * as z from 'zod';
+import { Approval, ApprovalAnswer, ApprovalRule } from './approvals.ts';
+import { changeRoutes } from './changes.ts';
 import { Environment, Flag, JsonObject, PageQuery, page } from './common.ts';
-import { DaemonStatus, DoctorCheck, Health, KeyStatus, ModelList } from './daemon.ts';
+import { configRoutes, Difference } from './config.ts';
+import { ContextReport, Transition } from './context.ts';
+import { DaemonStatus, DoctorCheck, Health, KeyStatus, ModelList, SignOut } from './daemon.ts';
 import { DaemonEvent, SessionEvent } from './events.ts';
+import { reviewRoutes } from './reviews.ts';
 import { Run, SendRequest } from './runs.ts';
-import { CreateSessionRequest, Folder, SearchHit, Session, Summary } from './sessions.ts';
+import { CreateSessionRequest, Folder, ForkRequest, SearchHit, Session, Summary } from './sessions.ts';
 import { Pin } from './settings.ts';
+import { signInRoutes } from './sign-in.ts';
+import { teamRoutes } from './team.ts';
+import { webRoutes } from './web.ts';
 
 export interface Route {
   summary: string;
@@ -13,6 +21,8 @@ export interface Route {
   response: z.ZodType;
   /** 200 when absent. */
   status?: number;
+  /** For a response that is text, where it is not JSON. */
+  mediaType?: string;
   /** Needs no token. */
   open?: true;
 }
@@ -55,12 +65,17 @@ export const routes = {
     }),
     response: KeyStatus,
   },
-  'DELETE /v1/auth/:provider': { summary: 'Remove a stored key', response: z.object({ removed: z.boolean() }) },
+  'DELETE /v1/auth/:provider': { summary: 'Remove a stored key', response: SignOut },
+  ...signInRoutes,
 
   'POST /v1/sessions': { summary: 'Make a session', body: CreateSessionRequest, response: Session, status: 201 },
   'GET /v1/sessions': {
     summary: 'List sessions, the latest written to first',
-    query: PageQuery.extend({ workspace: Folder.optional() }),
+    query: PageQuery.extend({
+      workspace: Folder.optional(),
+      parent: z.string().optional().describe("List this session's sub-agents, which are otherwise left out"),
+      reviews: Flag.optional().describe("Include reviewers' sessions that nobody has written to"),
+    }),
     response: page(Session),
   },
   'GET /v1/search': {
@@ -83,6 +98,52 @@ export const routes = {
     response: Session,
   },
   'GET /v1/sessions/:id/pin': { summary: 'What the session runs with', response: Pin },
+  'POST /v1/sessions/:id/fork': {
+    summary: 'Make a session that shares the log up to an event',
+    body: ForkRequest,
+    response: Session,
+    status: 201,
+  },
+  'GET /v1/sessions/:id/lockfile': {
+    summary: 'The pin as a lockfile',
+    response: z.string(),
+    mediaType: 'application/toml',
+  },
+  'POST /v1/sessions/:id/drift': {
+    summary: 'How a session made now would differ from this one',
+    body: Caller,
+    response: z.object({ differences: z.array(Difference) }),
+  },
+  'GET /v1/sessions/:id/context': { summary: "What fills the model's window", response: ContextReport },
+  'GET /v1/sessions/:id/steps/:step/request': {
+    summary: 'The exact request of a past step, rebuilt from the log',
+    response: JsonObject,
+  },
+  'GET /v1/sessions/:id/transitions': {
+    summary: 'The starts of its segments, oldest first',
+    query: PageQuery,
+    response: page(Transition),
+  },
+  'POST /v1/sessions/:id/compact': {
+    summary: 'Queue a compaction. Its answer is the summary.',
+    query: Waitable,
+    body: Caller.extend({ focus: z.string().max(10_000).optional().describe('What the summary must keep') }),
+    response: Run,
+    status: 202,
+  },
+  'POST /v1/sessions/:id/reset': {
+    summary: 'Queue a reset: a new segment from durable material alone',
+    query: Waitable,
+    response: Run,
+    status: 202,
+  },
+  'POST /v1/sessions/:id/exclude': {
+    summary: 'Queue a repair that leaves one event out of what the model sees',
+    query: Waitable,
+    body: z.strictObject({ seq: z.int().min(1) }),
+    response: Run,
+    status: 202,
+  },
   'GET /v1/sessions/:id/summary': { summary: 'Tokens, cost, tool calls and time', response: Summary },
   'GET /v1/sessions/:id/export': {
     summary: "The whole session as one document, with the providers' own items",
@@ -118,7 +179,30 @@ export const routes = {
   },
   'GET /v1/runs/:id': { summary: 'Read a run', query: Waitable, response: Run },
   'POST /v1/runs/:id/cancel': { summary: 'Cancel a run. One that has ended stays as it is.', response: Run },
-  'GET /v1/events': { summary: 'A live stream of changes to runs, as server-sent events', response: DaemonEvent },
+  'GET /v1/events': {
+    summary: 'A live stream of changes to runs, approvals and verifications, as server-sent events',
+    response: DaemonEvent,
+  },
+
+  'GET /v1/approvals': { summary: 'List open questions, oldest first', query: PageQuery, response: page(Approval) },
+  'GET /v1/approvals/:id': { summary: 'Read an approval', response: Approval },
+  'POST /v1/approvals/:id': { summary: 'Answer it. The first answer wins.', body: ApprovalAnswer, response: Approval },
+  'GET /v1/approval-rules': {
+    summary: 'What is always allowed in a workspace',
+    query: z.object({ workspace: Folder }),
+    response: page(ApprovalRule),
+  },
+  'DELETE /v1/approval-rules': {
+    summary: "Remove a workspace's rules",
+    query: z.object({ workspace: Folder }),
+    response: z.object({ removed: z.int() }),
+  },
+
+  ...configRoutes,
+  ...changeRoutes,
+  ...reviewRoutes,
+  ...teamRoutes,
+  ...webRoutes,
 } as const satisfies Record<string, Route>;
 
 export type Routes = typeof routes;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { Environment, JsonObject, Problem, Timestamp, Usage } from './common.ts';
+import { Problem, Timestamp, Usage } from './common.ts';
+import { Choices } from './config.ts';
 
 export const FinalStatus = z.enum(['done', 'failed', 'cancelled']);
 export type FinalStatus = z.infer<typeof FinalStatus>;
@@ -8,16 +9,17 @@ export const RunStatus = z.enum(['queued', 'running', 'waiting', ...FinalStatus.
 export type RunStatus = z.infer<typeof RunStatus>;
 
 export const Wait = z.object({
-  reason: z.enum(['retry', 'key', 'config']),
+  reason: z.enum(['retry', 'key', 'config', 'approval', 'agents']),
   message: z.string(),
   hint: z.string().optional().describe('What a person must do. Absent when the run will go on by itself.'),
   until: Timestamp.optional(),
+  approvalId: z.string().optional().describe('Its own, or that of one of its sub-agents'),
 });
 export type Wait = z.infer<typeof Wait>;
 
 export const Run = z.object({
   id: z.string(),
-  sessionId: z.string(),
+  sessionId: z.string().nullable().describe('Null for a command eval'),
   number: z.int().describe('1, 2, … in its session'),
   status: RunStatus,
   preview: z.string().describe('The start of its message'),
@@ -46,8 +48,7 @@ export type Busy = z.infer<typeof Busy>;
 export const SendRequest = z.strictObject({
   input: z.union([z.string(), z.array(InputPart)], 'expected text, or a list of text and image parts'),
   busy: Busy.default('queue').describe('What to do when the session already has a run'),
-  config: JsonObject.optional().describe("Session settings, with config.toml's keys. They apply from this run on."),
-  env: Environment.optional(),
+  ...Choices.shape,
 });
 export type SendRequest = z.infer<typeof SendRequest>;
 

@@ -1,10 +1,8 @@
 import * as z from 'zod';
-import { Environment, JsonObject, Timestamp, Usage } from './common.ts';
+import { Folder, Timestamp, Usage } from './common.ts';
+import { Choices, LockfileText } from './config.ts';
 
-export const Folder = z
-  .string()
-  .regex(/^\/[^\0]*$/, 'expected an absolute path')
-  .describe('The workspace, or any folder within it');
+export { Folder };
 
 export const Session = z.object({
   id: z.string(),
@@ -12,7 +10,9 @@ export const Session = z.object({
   workspace: z.string(),
   title: z.string(),
   model: z.string(),
-  parentId: z.string().nullable(),
+  parentId: z.string().nullable().describe('Of a sub-agent'),
+  isReview: z.boolean(),
+  worktree: z.object({ repository: z.string(), branch: z.string() }).nullable(),
   forkedFrom: z.object({ sessionId: z.string(), seq: z.int() }).nullable(),
   createdAt: Timestamp,
   updatedAt: Timestamp,
@@ -23,10 +23,16 @@ export type Session = z.infer<typeof Session>;
 
 export const CreateSessionRequest = z.strictObject({
   workspace: Folder,
-  config: JsonObject.optional().describe("Session settings, with config.toml's keys"),
-  env: Environment.optional(),
+  ...Choices.shape,
+  lockfile: LockfileText.optional(),
+  worktree: z.boolean().optional().describe('Work on a new branch, in a git worktree of its own'),
 });
 export type CreateSessionRequest = z.infer<typeof CreateSessionRequest>;
+
+export const ForkRequest = Choices.extend({
+  at: z.int().min(1).optional().describe('The last event that the fork shares. Default: the latest.'),
+});
+export type ForkRequest = z.infer<typeof ForkRequest>;
 
 export const Summary = z.object({
   steps: z.int(),

@@ -22,6 +22,9 @@ export const ModelName = z.string().regex(/^[\w-]+\/\S+$/, 'expected provider/mo
 export const Permissions = z.enum(['read-only', 'workspace-write', 'full-access']);
 export type Permissions = z.infer<typeof Permissions>;
 
+export const allowsMore = (a: Permissions, b: Permissions): boolean =>
+  Permissions.options.indexOf(a) > Permissions.options.indexOf(b);
+
 /** How a model is asked. What is absent is left to the provider. */
 export const ModelSettings = z
   .strictObject({
@@ -44,6 +47,65 @@ export const Budget = z.strictObject({
 });
 export type Budget = z.infer<typeof Budget>;
 
+export const Name = z.string().regex(/^[\w-]+$/, 'expected a name of letters, digits, _ and -');
+
+export const Command = z
+  .array(z.string().regex(/^[^\0]*$/), 'expected a list: the program, then its arguments')
+  .refine(([program]) => !!program, 'expected a list: the program, then its arguments');
+
+export const Headers = z.record(Name, z.string().regex(/^[ -~]*$/, 'expected plain ASCII'));
+
+/** What a pin holds of an MCP server. */
+export const PinnedMcpServer = z.strictObject({
+  command: Command.optional().describe('The program and its arguments, for a server on stdio.'),
+  url: z
+    .url({ protocol: /^https?$/ })
+    .optional()
+    .describe('For a server on streamable HTTP.'),
+  allow: z.array(z.string()).optional().describe('Tools that need no approval; `"*"` names all.'),
+  timeout: Duration.optional().describe('How long one call may take.'),
+});
+
+export const McpServer = PinnedMcpServer.extend({
+  env: z.record(z.string(), z.string()).optional().describe("Added to the program's environment. Never pinned."),
+  headers: Headers.optional().describe('Sent with every request. Never pinned.'),
+}).refine(({ command, url }) => !command !== !url, 'expected either command or url');
+export type McpServer = z.infer<typeof McpServer>;
+
+/** The tables of a session's settings. A layer may give any part of one. */
+export const tables = {
+  budget: Budget,
+  context: z.strictObject({
+    compact_at: z
+      .union([z.number().min(0.1).max(1), z.literal(false)], 'expected a share from 0.1 to 1, or false')
+      .describe("The share of the model's input limit at which history is compacted; `false` turns that off."),
+    compact_prompt: z.string().regex(/\S/, 'expected some text').describe('Asks the model for its summary.'),
+    reset: z.enum(['off', 'on_stall', 'on_compaction']).describe('When to start afresh from durable material.'),
+    stall_threshold: z.int().min(0).describe('Stalls that lead to a reset; 0 never resets.'),
+    checkpoint_files: z.array(z.string().min(1)).describe('Files that the model is told to read after a reset.'),
+  }),
+  agents: z.strictObject({
+    max_concurrent: Count.describe('Sub-agents of one run at once.'),
+    max_depth: z.int().min(0).max(8).describe('Levels of sub-agents.'),
+    timeout: Duration.optional().describe('Time that one sub-agent may spend running.'),
+  }),
+  sandbox: z.strictObject({
+    allow_hosts: z.array(z.string().min(1)).describe('Hosts that commands reach unasked, such as `*.example.com`.'),
+  }),
+  shell: z.strictObject({
+    pass_env: z.array(z.string().min(1)).describe('Variables that commands get although they look like secrets.'),
+    timeout: Duration.describe('How long a command may take, unless the model asks for longer.'),
+  }),
+  worktree: z.strictObject({
+    setup: Command.optional().describe('Run in each new worktree, such as `["npm", "ci"]`.'),
+  }),
+  features: z.strictObject({
+    agents_md: z.boolean().describe('Show AGENTS.md files to the model.'),
+    skills: z.boolean().describe('Offer skills.'),
+    subagents: z.boolean().describe('Offer the `agent` tool.'),
+  }),
+};
+
 /** The settings of a session, fully resolved. */
 export const Settings = z.strictObject({
   model: ModelName.describe("provider/model. The model's id may hold more slashes."),
@@ -52,20 +114,42 @@ export const Settings = z.strictObject({
   developer_instructions: z.string().optional().describe('Added after the base instructions.'),
   output_schema: JsonObject.optional().describe('A JSON Schema that every answer must match.'),
   permissions: Permissions.describe('What tools may change.'),
-  deny_read: z.array(z.string().min(1)).describe('Globs of files that no tool may see.'),
-  budget: Budget,
+  deny_read: z.array(z.string().min(1).max(1000)).describe('Globs of files that nothing may see. A layer only adds.'),
+  ...tables,
+  mcp_servers: z.record(Name, PinnedMcpServer),
 });
 export type Settings = z.infer<typeof Settings>;
 
-export const ToolSchema = z.object({ name: z.string(), description: z.string(), parameters: JsonObject });
+export const ToolSchema = z.object({
+  name: z.string(),
+  description: z.string(),
+  parameters: JsonObject,
+  mcp: z.object({ server: z.string(), tool: z.string() }).optional().describe('Where an MCP tool comes from'),
+});
 export type ToolSchema = z.infer<typeof ToolSchema>;
+
+export const Hashes = z.record(z.string(), z.string());
+
+export const Baseline = z
+  .object({
+    profile: z.string().optional(),
+    user: Permissions,
+    effective: Permissions,
+    hosts: z.array(z.string()),
+  })
+  .describe('What the config files allowed when it was pinned. If they come to allow less, so does the session.');
+export type Baseline = z.infer<typeof Baseline>;
 
 /** All that a session runs with. */
 export const Pin = z.object({
+  spoolVersion: z.string().describe('The Spool that resolved it'),
   config: Settings,
   tools: z.array(ToolSchema),
+  hashes: z.object({ agents_md: Hashes, skills: Hashes }).describe('As they were when the session was made'),
   modelDefaults: z
     .array(ModelSettings.keyof())
     .describe('The keys of `config` that follow the model when it is switched'),
+  catalogued: z.array(ModelSettings.keyof()).describe('Those of them that came from the model catalogue'),
+  baseline: Baseline,
 });
 export type Pin = z.infer<typeof Pin>;

@@ -1,9 +1,13 @@
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import { setImmediate as nextTick } from 'node:timers/promises';
+import type { Approval } from '../contract/approvals.ts';
 import type { DaemonEvent } from '../contract/events.ts';
+import type { VerificationSummary } from '../contract/reviews.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { RunRecord } from '../queue/run-table.ts';
+import type { Reviews } from '../reviews/reviews.ts';
+import type { Approvals } from '../sessions/approvals.ts';
 import { type Feed, type Frame, frameOf } from '../sessions/feed.ts';
 import type { RunViews } from '../sessions/run-views.ts';
 import type { Transcripts } from '../sessions/transcript.ts';
@@ -111,17 +115,27 @@ export function streamSession(
   return stream;
 }
 
+export interface Announcers {
+  queue: Queue;
+  runViews: RunViews;
+  approvals: Approvals;
+  reviews: Reviews;
+}
+
 /** These changes are not stored, so a listener that falls behind is dropped, to connect and list again. */
-export function streamDaemon(
-  stream: EventStream,
-  { queue, runViews }: { queue: Queue; runViews: RunViews },
-): EventStream {
-  const onChange = (run: RunRecord) => {
-    if (stream.isBehind) return stream.destroy();
-    const event: DaemonEvent = { type: 'run', run: runViews.present(run) };
-    stream.send({ json: JSON.stringify(event) });
-  };
-  queue.on('change', onChange);
-  stream.onClose(() => queue.off('change', onChange));
+export function streamDaemon(stream: EventStream, { queue, runViews, approvals, reviews }: Announcers): EventStream {
+  const send = (event: DaemonEvent) =>
+    stream.isBehind ? stream.destroy() : stream.send({ json: JSON.stringify(event) });
+  const onRun = (run: RunRecord) => send({ type: 'run', run: runViews.present(run) });
+  const onApproval = (approval: Approval) => send({ type: 'approval', approval });
+  const onVerification = (verification: VerificationSummary) => send({ type: 'verification', verification });
+  queue.on('change', onRun);
+  approvals.on('change', onApproval);
+  reviews.on('change', onVerification);
+  stream.onClose(() => {
+    queue.off('change', onRun);
+    approvals.off('change', onApproval);
+    reviews.off('change', onVerification);
+  });
   return stream;
 }

@@ -2,21 +2,28 @@ import { Readable } from 'node:stream';
 import type { Environment } from '../contract/common.ts';
 import type { DaemonStatus, DoctorCheck } from '../contract/daemon.ts';
 import type { Accounts } from '../providers/accounts.ts';
-import type { Queue } from '../queue/queue.ts';
+import type { RunRecord } from '../queue/run-table.ts';
+import type { ContextViews } from '../sessions/context-views.ts';
 import type { Feed } from '../sessions/feed.ts';
 import type { Pins } from '../sessions/pins.ts';
 import type { RunKeys } from '../sessions/run-keys.ts';
-import type { RunViews } from '../sessions/run-views.ts';
 import type { Search } from '../sessions/search.ts';
 import type { Sender } from '../sessions/sender.ts';
+import type { SessionMaker } from '../sessions/session-maker.ts';
+import { placeOf } from '../sessions/session-table.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { Transcripts } from '../sessions/transcript.ts';
 import { spoolVersion } from '../store/package.ts';
 import type { Store } from '../store/store.ts';
+import { changeHandlers } from './change-handlers.ts';
+import { configHandlers } from './config-handlers.ts';
 import { invalidRequest } from './errors.ts';
-import { streamDaemon, streamSession } from './event-stream.ts';
+import { type Announcers, streamDaemon, streamSession } from './event-stream.ts';
 import { openApiDocument } from './openapi.ts';
+import { reviewHandlers } from './review-handlers.ts';
 import type { Handlers } from './server.ts';
+import { teamHandlers } from './team-handlers.ts';
+import { webHandlers } from './web-handlers.ts';
 
 /** What works even when the store does not. */
 export interface DaemonOperations {
@@ -26,13 +33,22 @@ export interface DaemonOperations {
   doctor(env?: Environment): Promise<DoctorCheck[]>;
 }
 
-export interface Operations {
+type NeededBy<Create extends (spool: () => never) => unknown> = ReturnType<Parameters<Create>[0]>;
+
+export type Operations = SessionOperations &
+  NeededBy<typeof configHandlers> &
+  NeededBy<typeof changeHandlers> &
+  NeededBy<typeof reviewHandlers> &
+  NeededBy<typeof teamHandlers> &
+  NeededBy<typeof webHandlers>;
+
+interface SessionOperations extends Announcers {
   store: Store;
-  queue: Queue;
+  maker: SessionMaker;
+  contextViews: ContextViews;
   sessions: Sessions;
   sender: Sender;
   pins: Pins;
-  runViews: RunViews;
   runKeys: RunKeys;
   transcripts: Transcripts;
   search: Search;
@@ -47,8 +63,19 @@ function seqOf(lastEventId: string | string[]): number {
 /** `spool()` throws the cause when the store could not be opened. */
 export function createHandlers(daemon: DaemonOperations, spool: () => Operations): Handlers {
   const session = ({ id }: { id: string }) => spool().sessions.resolve(id);
+  const accepted = async (run: RunRecord, wait: boolean | undefined, onClose: (listener: () => void) => void) => {
+    const { store, runViews } = spool();
+    await store.committed();
+    return runViews.present(wait ? await runViews.settled(run.id, onClose) : run);
+  };
 
   return {
+    ...configHandlers(spool),
+    ...changeHandlers(spool),
+    ...reviewHandlers(spool),
+    ...teamHandlers(spool),
+    ...webHandlers(spool),
+
     'GET /v1/health': () => ({ status: 'ok', version: spoolVersion, pid: process.pid }),
     'GET /v1/openapi.json': openApiDocument,
     'GET /v1/daemon': () => daemon.status(),
@@ -69,9 +96,15 @@ export function createHandlers(daemon: DaemonOperations, spool: () => Operations
       runKeys.offer();
       return status;
     },
-    'DELETE /v1/auth/:provider': ({ params }) => ({ removed: daemon.accounts.logout(params.provider) }),
+    'DELETE /v1/auth/:provider': ({ params }) => daemon.accounts.signOut(params.provider),
+    'POST /v1/auth/chatgpt/sign-in': ({ body }) => daemon.accounts.beginSignIn(body),
+    'GET /v1/auth/chatgpt/sign-in': async () => {
+      const status = await daemon.accounts.signedIn();
+      spool().runKeys.offer();
+      return status;
+    },
 
-    'POST /v1/sessions': ({ body }) => spool().sessions.create(body),
+    'POST /v1/sessions': async ({ body }) => spool().sessions.present(await spool().maker.create(body)),
     'GET /v1/sessions': ({ query }) => spool().sessions.list(query),
     'GET /v1/search': ({ query }) => spool().search.find(query),
     'GET /v1/sessions/:id': ({ params, query }) =>
@@ -79,6 +112,26 @@ export function createHandlers(daemon: DaemonOperations, spool: () => Operations
     'DELETE /v1/sessions/:id': async ({ params }) => ({ removed: await spool().sessions.remove(session(params)) }),
     'POST /v1/sessions/:id/move': ({ params, body }) => spool().sessions.move(session(params), body.workspace),
     'GET /v1/sessions/:id/pin': ({ params }) => spool().pins.read(session(params).pinHash),
+    'POST /v1/sessions/:id/fork': async ({ params, body }) =>
+      spool().sessions.present(await spool().maker.fork(session(params), body)),
+    'GET /v1/sessions/:id/lockfile': ({ params }) => spool().maker.lockfile(session(params)),
+    'POST /v1/sessions/:id/drift': async ({ params, body }) => ({
+      differences: await spool().maker.drift(session(params), body.env),
+    }),
+    'GET /v1/sessions/:id/context': ({ params }) => spool().contextViews.report(session(params)),
+    'GET /v1/sessions/:id/steps/:step/request': ({ params }) =>
+      spool().contextViews.request(session(params), params.step),
+    'GET /v1/sessions/:id/transitions': ({ params, query }) => spool().contextViews.transitions(session(params), query),
+    'POST /v1/sessions/:id/compact': ({ params, query, body, onClose }) =>
+      accepted(
+        spool().sender.chore(session(params), { kind: 'compact', focus: body.focus }, body.env),
+        query.wait,
+        onClose,
+      ),
+    'POST /v1/sessions/:id/reset': ({ params, query, onClose }) =>
+      accepted(spool().sender.chore(session(params), { kind: 'reset' }), query.wait, onClose),
+    'POST /v1/sessions/:id/exclude': ({ params, query, body, onClose }) =>
+      accepted(spool().sender.chore(session(params), { kind: 'exclude', seq: body.seq }), query.wait, onClose),
     'GET /v1/sessions/:id/summary': ({ params }) => spool().transcripts.summary(session(params)),
     'GET /v1/sessions/:id/export': ({ params }) =>
       Readable.from(spool().transcripts.export(spool().sessions.present(session(params)))),
@@ -90,12 +143,8 @@ export function createHandlers(daemon: DaemonOperations, spool: () => Operations
     },
     'GET /v1/blobs/:hash': ({ params }) => ({ data: spool().transcripts.blob(params.hash) }),
 
-    'POST /v1/sessions/:id/runs': async ({ params, query, body, headers, onClose }) => {
-      const { store, sender, runViews } = spool();
-      const run = await sender.send(params.id, body, headers['idempotency-key']?.toString());
-      await store.committed();
-      return runViews.present(query.wait ? await runViews.settled(run.id, onClose) : run);
-    },
+    'POST /v1/sessions/:id/runs': async ({ params, query, body, headers, onClose }) =>
+      accepted(await spool().sender.send(params.id, body, headers['idempotency-key']?.toString()), query.wait, onClose),
     'GET /v1/sessions/:id/runs': ({ params, query }) => spool().runViews.ofSession(session(params).id, query),
     'GET /v1/runs': ({ query }) => spool().runViews.list(query),
     'GET /v1/runs/:id': async ({ params, query, onClose }) => {
@@ -108,5 +157,16 @@ export function createHandlers(daemon: DaemonOperations, spool: () => Operations
       const operations = spool();
       return streamDaemon(openStream(), operations);
     },
+
+    'GET /v1/approvals': ({ query }) => spool().approvals.list(query),
+    'GET /v1/approvals/:id': ({ params }) => spool().approvals.get(params.id),
+    'POST /v1/approvals/:id': ({ params, body }) => spool().approvals.answer(params.id, body),
+    'GET /v1/approval-rules': ({ query }) => ({
+      items: spool().approvals.rules(placeOf(query.workspace).workspace),
+      next: null,
+    }),
+    'DELETE /v1/approval-rules': ({ query }) => ({
+      removed: spool().approvals.removeRules(placeOf(query.workspace).workspace),
+    }),
   };
 }

@@ -8,9 +8,12 @@ function schemaOf(schema: z.ZodType, io: 'input' | 'output') {
   return rest;
 }
 
-const json = (schema: JsonObject) => ({ 'application/json': { schema } });
+const json = (schema: JsonObject, mediaType = 'application/json') => ({ [mediaType]: { schema } });
 
-function operationOf(path: string, { summary, query, body, response, status = 200, open }: Route): JsonObject {
+function operationOf(
+  path: string,
+  { summary, query, body, response, status = 200, mediaType, open }: Route,
+): JsonObject {
   const { properties = {}, required = [] } = query ? schemaOf(query, 'input') : {};
   return {
     summary,
@@ -31,7 +34,7 @@ function operationOf(path: string, { summary, query, body, response, status = 20
     ],
     ...(body && { requestBody: { content: json(schemaOf(body, 'input')) } }),
     responses: {
-      [status]: { description: 'Success', content: json(schemaOf(response, 'input')) },
+      [status]: { description: 'Success', content: json(schemaOf(response, 'input'), mediaType) },
       default: { description: 'An error', content: json({ $ref: '#/components/schemas/Error' }) },
     },
   };

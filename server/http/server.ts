@@ -29,8 +29,8 @@ export interface Call<Name extends RouteName> {
   openStream(): EventStream;
 }
 
-/** The response itself, its JSON in pieces, or a stream from `openStream`. */
-type Answer<Name extends RouteName> = ResponseOf<Name> | Readable | EventStream;
+/** The response itself, its JSON ready or in pieces, or a stream from `openStream`. */
+type Answer<Name extends RouteName> = ResponseOf<Name> | Buffer | Readable | EventStream;
 
 export type Handlers = { [Name in RouteName]: (call: Call<Name>) => Answer<Name> | Promise<Answer<Name>> };
 
@@ -60,8 +60,8 @@ export function createServer({ token, host, handlers, committed, onFault }: Serv
       onFault(thrown);
       error = new SpoolError('internal', `Spool failed: ${messageOf(thrown)}`, '`spool daemon logs` has the details.');
     }
-    const { code, message, hint } = error;
-    reply.code(errorStatus[code]).send({ error: { code, message, hint } });
+    const { code, message, hint, details } = error;
+    reply.code(errorStatus[code]).send({ error: { code, message, hint, details } });
   }
 
   function openStream(reply: FastifyReply): EventStream {
@@ -110,7 +110,9 @@ export function createServer({ token, host, handlers, committed, onFault }: Serv
         });
         if (answer instanceof EventStream) return reply;
         await committed();
-        if (answer instanceof Readable) reply.type('application/json');
+        if (route.mediaType || answer instanceof Readable || answer instanceof Buffer) {
+          reply.type(`${route.mediaType ?? 'application/json'}; charset=utf-8`);
+        }
         return reply.code(route.status ?? 200).send(answer);
       },
     });

@@ -72,7 +72,7 @@ export const chat = {
         response_format: format && { type: 'json_schema', json_schema: format },
         // Claude caches nothing unless asked.
         cache_control: config.model.startsWith('openrouter/anthropic/') ? { type: 'ephemeral' } : undefined,
-        tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
+        tools: tools.length > 0 ? tools.map(({ mcp, ...tool }) => ({ type: 'function', function: tool })) : undefined,
       }),
       historyKey: 'messages',
       // Local servers turn a schema into a grammar, and never show it to the model.

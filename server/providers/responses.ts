@@ -50,7 +50,10 @@ export const responses = {
         temperature: temperatureOf(config),
         max_output_tokens: config.max_output_tokens,
         // Left unset, `strict` would have the server make every optional argument required.
-        tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', ...tool, strict: false })) : undefined,
+        tools:
+          tools.length > 0
+            ? tools.map(({ mcp, ...tool }) => ({ type: 'function', ...tool, strict: false }))
+            : undefined,
       }),
       historyKey: 'input',
       // The `instructions` field is not cached.

@@ -82,6 +82,11 @@ export class Queue extends EventEmitter<{ change: [run: RunRecord]; fault: [erro
     this.change(() => this.runs.wake(id));
   }
 
+  /** For a caller that no request waits on, and that so has nobody to report a failed write to. */
+  nudge(id: string): void {
+    this.guarded(() => this.wake(id));
+  }
+
   wakeAll(reason: Wait['reason']): void {
     const waiting = this.runs.open().filter(({ wait }) => wait?.reason === reason);
     this.guarded(() => this.change(() => waiting.flatMap(({ id }) => this.runs.wake(id))));

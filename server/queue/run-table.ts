@@ -121,6 +121,13 @@ export class RunTable {
     return toRecord(row);
   }
 
+  /** For a run that has not started. */
+  readInput<Input>({ position }: RunRecord): Input {
+    return JSON.parse(
+      this.store.one<{ input: string }>('SELECT input FROM run_inputs WHERE position = ?', position).input,
+    );
+  }
+
   /** Hands a run's input over, once. Undefined when the run has started before. */
   takeInput<Input>({ position }: RunRecord): Input | undefined {
     const sql = 'DELETE FROM run_inputs WHERE position = ? RETURNING input';

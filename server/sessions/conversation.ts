@@ -1,79 +1,142 @@
+import { overBudget } from '../agent/budget.ts';
 import type { Conversation } from '../agent/loop.ts';
 import { checkJsonAnswer, compileSchema } from '../agent/output-schema.ts';
-import { openStep } from '../context/open-step.ts';
-import { noUsage } from '../contract/common.ts';
-import type { Pin } from '../contract/settings.ts';
-import type { Accounts } from '../providers/accounts.ts';
-import type { Queue } from '../queue/queue.ts';
+import { type OpenCall, type OpenStep, openStep } from '../context/open-step.ts';
+import type { Ending, Outcome } from '../contract/runs.ts';
 import type { RunTable } from '../queue/run-table.ts';
-import { isReadOnly, runTool } from '../tools/toolbox.ts';
-import type { Workspace } from '../workspace/workspace.ts';
-import type { MessageInput, MessageRun } from './message-run.ts';
-import { askModel, type ModelStepParts } from './model-step.ts';
-import type { Prefixes } from './prefixes.ts';
-import type { Recorder } from './recorder.ts';
+import type { ActiveRun } from './active-run.ts';
+import { waitFor } from './approvals.ts';
+import { Compactor, type CompactorParts } from './compactor.ts';
+import type { ConfigSource } from './config-layers.ts';
+import { type Fact, untoldFacts } from './facts.ts';
+import type { MessageInput } from './message-run.ts';
+import { attempt } from './model-step.ts';
+import { tighten } from './pins.ts';
+import { repair } from './remedies.ts';
+import { watchForStall } from './stall-watch.ts';
+import { ToolStep, type ToolStepParts } from './tool-step.ts';
 
-export interface ConversationParts extends ModelStepParts {
-  accounts: Accounts;
+export interface ConversationParts extends ToolStepParts, CompactorParts {
   runs: RunTable;
-  queue: Queue;
-  prefixes: Prefixes;
+  configs: ConfigSource;
 }
 
-export interface StartedRun {
-  run: MessageRun;
-  record: Recorder;
-  pin: Pin;
-  workspace: Workspace;
-  signal: AbortSignal;
-}
+/** Gives the step loop its session: the log to read and write, the provider, and the tools. */
+export class SessionConversation implements Conversation {
+  readonly compactor: Compactor;
+  private readonly tools: ToolStep;
 
-/** Gives the step loop its session: the log to read and write, the provider, and the workspace. */
-export function conversationOf(
-  parts: ConversationParts,
-  { run, record, pin, workspace, signal }: StartedRun,
-): Conversation {
-  const { store, accounts, runs, queue, prefixes } = parts;
-  // Looked up for each step, so that an edit to the provider's config reaches a run that is under way.
-  const provider = () => accounts.provider(run.state.route.provider);
-  const prefix = () => prefixes.current(run.sessionId, provider().wire);
+  constructor(
+    private readonly parts: ConversationParts,
+    private readonly active: ActiveRun,
+  ) {
+    this.compactor = new Compactor(parts, active);
+    this.tools = new ToolStep(parts, active);
+  }
 
-  return {
-    budget: pin.config.budget,
-    signal,
-    spent: () => ({ steps: run.state.steps, usage: run.state.usage ?? noUsage }),
-    openStep: () => openStep(prefix().recent, run.id),
-    askModel: () => askModel(parts, { run, record, provider: provider(), prefix: prefix(), signal }),
-    recordResult: (call, result) => record.toolResult(call, result),
+  get signal(): AbortSignal {
+    return this.active.signal;
+  }
 
-    async callTool(call) {
-      record.event({ type: 'tool_start', callId: call.id, name: call.name });
-      // A call that only reads is simply run again after a crash, so it need not wait for the disk.
-      if (!isReadOnly(call.name)) await store.committed();
-      record.toolResult(call, await runTool(call, { workspace, signal }));
-    },
+  openStep(): OpenStep | undefined {
+    return openStep(this.active.prefix.recent, this.active.run.id);
+  }
 
-    takeSteers: () =>
-      store.write(() => {
-        for (const steer of queue.absorbSteers(run)) {
-          const input = runs.takeInput<MessageInput>(steer);
-          if (input) record.message(input.message, steer.id);
-        }
-      }),
+  isReadOnly({ name }: OpenCall): boolean {
+    return this.parts.toolbox.isReadOnly(name, this.active.pin);
+  }
 
-    async checkAnswer(answer) {
-      const schema = pin.config.output_schema;
-      return schema && checkJsonAnswer(answer, await compileSchema(schema, 'output_schema'));
-    },
+  callTool(call: OpenCall, step: OpenStep): Promise<boolean> {
+    if (!this.isReadOnly(call)) this.tighten();
+    return this.tools.call(call, step);
+  }
 
-    requestRepair(problem) {
-      if (run.state.repaired) return false;
-      store.write(() => {
-        const text = `Your answer is invalid: ${problem}. Answer again, with only the corrected JSON.`;
-        record.event({ type: 'note', topic: 'repair', text });
-        record.state({ repaired: true });
-      });
-      return true;
-    },
-  };
+  blocked(): Outcome | undefined {
+    const { approvals, subagents } = this.parts;
+    const { run } = this.active;
+    const approval = approvals.pendingOf(run.id);
+    if (approval) return { status: 'waiting', wait: waitFor(approval) };
+    return subagents.unfinished(run).length > 0 ? { status: 'waiting', wait: subagents.waitOf(run) } : undefined;
+  }
+
+  overBudget(): Ending | undefined {
+    const { subagents, reviewer } = this.parts;
+    const { run, pin, isReview } = this.active;
+    // Cost and tokens come out of one purse, that of the run that a person started.
+    const usage = subagents.usageOf(subagents.ancestors(run).at(-1) ?? run);
+    return (
+      overBudget(pin.config.budget, { steps: run.state.steps, usage }) ??
+      (isReview ? reviewer.stopBeforeStep(run) : undefined)
+    );
+  }
+
+  /** A request that may have been sent is repeated as it was, so each step is prepared once. */
+  async prepareStep(): Promise<Outcome | undefined> {
+    const { active, parts } = this;
+    const { run, record, working } = active;
+    const lastReplySeq = run.state.lastReplySeq ?? 0;
+    if (working.preparedSeq === lastReplySeq) return undefined;
+    this.tighten();
+    const facts = await this.untoldFacts();
+    return parts.store.write(() => {
+      // After a transition the step has been judged already.
+      const stuck = working.preparedSeq === undefined ? undefined : watchForStall(active);
+      if (stuck) return stuck;
+      record.notes([...facts, ...parts.sessionTable.takeHeldNotes(run.sessionId)]);
+      for (const steer of parts.queue.absorbSteers(run)) {
+        const { message, notes = [] } = parts.runs.takeInput<MessageInput>(steer) ?? {};
+        record.notes(notes);
+        if (message) record.message(message, steer.id);
+        // A person has stepped in, which is as good as progress.
+        record.working({ evidence: undefined, resetFor: undefined });
+      }
+      record.working({ preparedSeq: lastReplySeq });
+      return undefined;
+    });
+  }
+
+  async askModel(): Promise<Outcome | undefined> {
+    const { active, parts, compactor } = this;
+    const { resetFor, evidence } = active.working;
+    if (resetFor) return void (await compactor.reset('stall_reset', resetFor, evidence?.stalls ?? 0));
+    const tooFull = compactor.due();
+    if (tooFull) return compactor.makeRoom(tooFull);
+    const result = await attempt(parts, active, {
+      body: active.prefix.request(),
+      remedy: (error) =>
+        error.code === 'context_overflow' ? compactor.onOverflow(error) : repair(parts.prefixes, active, error),
+    });
+    return !result || 'status' in result ? result : void active.record.reply(result);
+  }
+
+  async checkAnswer(answer: string): Promise<string | undefined> {
+    const { isReview, run, pin } = this.active;
+    if (isReview) return this.parts.reviewer.checkAnswer(run, answer);
+    const schema = pin.config.output_schema;
+    return schema && checkJsonAnswer(answer, await compileSchema(schema, 'output_schema'));
+  }
+
+  requestRepair(problem: string): boolean {
+    const { working, record } = this.active;
+    if (working.repaired) return false;
+    this.parts.store.write(() => {
+      record.notes([
+        { topic: 'repair', text: `Your answer is invalid: ${problem}. Answer again, with only the corrected JSON.` },
+      ]);
+      record.working({ repaired: true });
+    });
+    return true;
+  }
+
+  /** A reviewer is told nothing that its verdict's key does not cover. */
+  async untoldFacts(): Promise<Fact[]> {
+    const { session, pin, prefix, record } = this.active;
+    if (session.isReview) return [];
+    return untoldFacts(this.parts.guidance, session, pin.config, prefix, (problem) => record.warning(problem));
+  }
+
+  tighten(): void {
+    const { session, pin } = this.active;
+    if (!session.isReview) this.active.repin(tighten(pin, this.parts.configs.latestValid(session.workspace)));
+  }
 }

@@ -1,30 +1,28 @@
-import { isDeepStrictEqual } from 'node:util';
 import { budgetSpent } from '../agent/budget.ts';
 import { runSteps } from '../agent/loop.ts';
 import type { UserConfigFile } from '../config/user-config.ts';
-import type { Outcome } from '../contract/runs.ts';
-import { type Pin, toMilliseconds } from '../contract/settings.ts';
+import type { Outcome, Wait } from '../contract/runs.ts';
+import { toMilliseconds } from '../contract/settings.ts';
 import { splitModel } from '../providers/endpoint.ts';
 import type { Executor } from '../queue/queue.ts';
-import { Workspace } from '../workspace/workspace.ts';
-import { type ConversationParts, conversationOf } from './conversation.ts';
-import type { MessageInput, MessageRun } from './message-run.ts';
-import { applyOverride, type Pins } from './pins.ts';
-import { Recorder, type RecorderParts } from './recorder.ts';
+import { ActiveRun } from './active-run.ts';
+import { type ConversationParts, SessionConversation } from './conversation.ts';
+import type { Chore, MessageInput, MessageRun } from './message-run.ts';
+import { applyOverride } from './pins.ts';
+import { Recorder } from './recorder.ts';
+import { BY_HAND } from './segments.ts';
 import { requireWorkspace } from './sessions.ts';
 
-export interface ExecutorParts extends ConversationParts, RecorderParts {
-  home: string;
+export interface ExecutorParts extends ConversationParts {
   config: UserConfigFile;
-  pins: Pins;
 }
 
-/** Executes the runs that answer a message. */
+/** Executes the runs of sessions. */
 export class MessageExecutor implements Executor {
   constructor(private readonly parts: ExecutorParts) {}
 
   async execute(run: MessageRun, cancelled: AbortSignal): Promise<Outcome> {
-    const { home, store, config, sessionTable } = this.parts;
+    const { config } = this.parts;
     const problem = config.problem();
     if (problem && !config.latestValid()) {
       return {
@@ -32,56 +30,99 @@ export class MessageExecutor implements Executor {
         wait: { reason: 'config', message: problem.message, hint: 'Correct it, and the run goes on.' },
       };
     }
-    const record = new Recorder(this.parts, run);
-    const pin = store.write(() => this.start(run, record));
-    if (problem) record.warning(`${problem.message} The last valid config stays in use.`);
-    const session = sessionTable.get(run.sessionId);
-    requireWorkspace(session);
-    const workspace = new Workspace(session.workspace, { denyRead: pin.config.deny_read, hidden: [home] });
+    const active = new ActiveRun(this.parts, run, cancelled);
+    const conversation = new SessionConversation(this.parts, active);
+    if (run.state.startSeq === undefined) await this.start(active, conversation);
+    if (problem) active.record.warning(`${problem.message} The last valid config stays in use.`);
+    if (run.state.chore) return this.perform(run.state.chore, active, conversation);
+    if (!active.session.isReview) requireWorkspace(active.session);
 
-    const { timeout } = pin.config.budget;
+    const { budget, agents } = active.pin.config;
+    const [key, timeout] =
+      run.state.parentRunId && agents.timeout ? ['agents.timeout', agents.timeout] : ['budget.timeout', budget.timeout];
     const late = timeout
       ? AbortSignal.timeout(Math.max(0, Math.ceil(toMilliseconds(timeout) - run.activeMs)))
       : undefined;
-    const signal = late ? AbortSignal.any([cancelled, late]) : cancelled;
+    if (late) active.signal = AbortSignal.any([cancelled, late]);
     try {
-      return await runSteps(conversationOf(this.parts, { run, record, pin, workspace, signal }));
+      return await runSteps(conversation);
     } catch (error) {
-      if (late?.aborted && !cancelled.aborted) return budgetSpent('timeout', timeout);
+      if (late?.aborted && !cancelled.aborted) return budgetSpent(key, timeout);
       throw error;
     }
   }
 
   settled(run: MessageRun, outcome: Outcome): void {
-    const record = new Recorder(this.parts, run);
+    const { store, queue, sessionTable, runKeys, environments, approvals, subagents, reviewer } = this.parts;
+    const session = sessionTable.get(run.sessionId);
+    const record = new Recorder(this.parts, run, session);
     if (outcome.status === 'waiting') {
       record.event({ type: 'waiting', ...outcome.wait });
+      store.afterCommit(() => this.wakeIfOvertaken(run, outcome.wait));
       return;
     }
-    this.parts.store.afterCommit(() => this.parts.runKeys.forget(run.id));
+    store.afterCommit(() => runKeys.forget(run.id));
+    environments.forget(run.id);
     if (run.hostId) return;
+    approvals.withdraw(run.id);
+    for (const child of subagents.unfinished(run)) queue.cancel(child);
+    record.state({ working: undefined });
     record.event({ type: 'run_end', ...outcome });
-    this.parts.sessionTable.count(run.sessionId, ({ durationMs }) => ({ durationMs: durationMs + run.activeMs }));
+    sessionTable.count(run.sessionId, ({ durationMs }) => ({ durationMs: durationMs + run.activeMs }));
+    if (session.isReview && run.number === 1) reviewer.ended(run, outcome);
   }
 
-  /** Moves the run's input to the log, unless an earlier start did. Returns the pin that it runs with. */
-  private start(run: MessageRun, record: Recorder): Pin {
-    const { runs, sessionTable, pins } = this.parts;
-    const before = pins.read(sessionTable.get(run.sessionId).pinHash);
-    const input = runs.takeInput<MessageInput>(run);
-    if (!input) return before;
-    const pin = input.override ? applyOverride(before, input.override) : before;
-    record.event({ type: 'run_start', number: run.number });
-    if (pin !== before && !isDeepStrictEqual(pin, before)) record.pinChange(before, pin);
-    record.message(input.message);
-    if (pin.config.output_schema) record.state({ answersInJson: true });
-    this.reroute(run, record, splitModel(pin.config.model).provider);
-    return pin;
+  /** What the run set out to wait for may have come while it was still winding down. */
+  private wakeIfOvertaken(run: MessageRun, { reason }: Wait): void {
+    const { approvals, subagents, queue } = this.parts;
+    if (reason === 'agents') subagents.reconsider(run.id);
+    if (reason === 'approval' && !approvals.pendingOf(run.id)) queue.nudge(run.id);
   }
 
-  /** The run was accepted behind a model switch that was then cancelled. */
-  private reroute(run: MessageRun, record: Recorder, providerName: string): void {
-    if (providerName === run.state.route.provider) return;
-    record.state({ route: this.parts.accounts.route(providerName) });
+  /** Moves the run's input to the log, behind what the model has to be told. */
+  private async start(active: ActiveRun, conversation: SessionConversation): Promise<void> {
+    const { store, runs, accounts, sessionTable } = this.parts;
+    const { run, record } = active;
+    const { message, override, notes = [] } = runs.readInput<MessageInput>(run);
+    // Each of these is the same when it is done again, should a crash come before the write below.
+    store.write(() => {
+      if (override) active.repin(applyOverride(active.pin, override));
+      conversation.tighten();
+      // They differ when the run was accepted behind a model switch that was then cancelled.
+      const { provider } = splitModel(active.pin.config.model);
+      if (provider !== run.state.route.provider) record.state({ route: accounts.route(provider) });
+    });
+    const facts = message ? await conversation.untoldFacts() : [];
+    store.write(() => {
+      runs.takeInput(run);
+      const startSeq = record.event({ type: 'run_start', number: run.number });
+      if (message) {
+        record.notes([...facts, ...sessionTable.takeHeldNotes(run.sessionId), ...notes]);
+        record.message(message);
+      }
+      record.state({
+        startSeq,
+        working: { preparedSeq: 0 },
+        ...(active.pin.config.output_schema && { answersInJson: true }),
+      });
+    });
+  }
+
+  private async perform(chore: Chore, active: ActiveRun, { compactor }: SessionConversation): Promise<Outcome> {
+    const { run, record, signal } = active;
+    // Its transition is all that it leaves behind, so a crash cannot make it happen twice.
+    const isDone = () =>
+      this.parts.log
+        .latest(run.sessionId, 'transition')
+        .some(({ seq, trigger }) => seq > (run.state.startSeq ?? 0) && trigger === BY_HAND);
+    while (!isDone()) {
+      signal.throwIfAborted();
+      if (chore.kind === 'reset') await compactor.reset('manual_reset', BY_HAND, 0);
+      if (chore.kind === 'exclude')
+        record.transition({ kind: 'repair', trigger: BY_HAND, excluded: [...active.prefix.view.excluded, chore.seq] });
+      const outcome = chore.kind === 'compact' && (await compactor.compact(BY_HAND, chore.focus));
+      if (outcome) return outcome;
+    }
+    return { status: 'done' };
   }
 }

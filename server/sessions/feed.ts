@@ -1,4 +1,4 @@
-import type { Delta, SessionEvent } from '../contract/events.ts';
+import type { Delta, SessionEvent, ToolOutput } from '../contract/events.ts';
 import type { OnDelta } from '../providers/wire.ts';
 import type { EventLog } from '../store/event-log.ts';
 import { presentEvent } from './transcript.ts';
@@ -46,6 +46,10 @@ export class Feed {
       sent[channel] += text.length;
     };
     return { push, flush };
+  }
+
+  toolOutput(sessionId: string, output: ToolOutput): void {
+    this.publish(sessionId, () => ({ json: JSON.stringify(output) }));
   }
 
   private publish(sessionId: string, makeFrame: () => Frame): void {

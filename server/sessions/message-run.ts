@@ -1,13 +1,21 @@
+import type { Evidence } from '../context/stalls.ts';
 import type { Usage } from '../contract/common.ts';
 import type { Route } from '../providers/credentials.ts';
 import type { RunRecord } from '../queue/run-table.ts';
-import type { Message } from './message.ts';
+import type { Message, Note } from './message.ts';
 import type { Override } from './pins.ts';
 
 export interface MessageInput {
-  message: Message;
+  /** Absent for a chore. */
+  message?: Message;
   override?: Override | undefined;
+  /** They go before the message. */
+  notes?: Note[] | undefined;
 }
+
+/** Work on a session's context that a person asked for. It takes its turn like any message. */
+export type Chore =
+  { kind: 'compact'; focus?: string | undefined } | { kind: 'reset' } | { kind: 'exclude'; seq: number };
 
 export interface MessageState {
   preview: string;
@@ -15,14 +23,35 @@ export interface MessageState {
   route: Route;
   steps: number;
   usage?: Usage;
-  /** Failed attempts at the present step. */
-  attempts?: number;
-  repaired?: true;
-  answersInJson?: true;
+  chore?: Chore;
+  /** Its `run_start` event. Absent until its input has moved to the log. */
+  startSeq?: number;
   lastReplySeq?: number;
+  answersInJson?: true;
+  filesChanged?: boolean;
+  /** Of a sub-agent's run. */
+  parentRunId?: string;
+  delegated?: true;
+  /** Dropped when the run ends. */
+  working?: WorkingState | undefined;
 }
 
-/** A run that answers a message in a session. */
+export interface WorkingState {
+  /** The latest reply whose step has been followed by its notes and steering. Its request is then fixed. */
+  preparedSeq?: number | undefined;
+  repaired?: true;
+  evidence?: Evidence;
+  /** The stall that a reset is due for. */
+  resetFor?: string | undefined;
+  /** These are of the present step. */
+  attempts?: number | undefined;
+  overflow?: 'seen' | 'compacted' | undefined;
+  emptySummaries?: number | undefined;
+  summaryOverflows?: number | undefined;
+  workspaceStates?: { before: string; after: string } | undefined;
+}
+
+/** A run in a session: a message to answer, or a chore. */
 export type MessageRun = RunRecord<MessageState> & { sessionId: string };
 
 export const MESSAGE_KIND = 'message';

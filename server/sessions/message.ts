@@ -6,7 +6,15 @@ import type { SendRequest } from '../contract/runs.ts';
 /** A person's message, until its run starts and it moves to the log. */
 export interface Message {
   text: string;
+  /** Absent for a person's. */
+  from?: 'agent' | 'review';
   images: { base64: string; mediaType: string; offset: number }[];
+}
+
+/** What Spool tells the model, in the user's role. */
+export interface Note {
+  topic: string;
+  text: string;
 }
 
 const mediaTypes: Record<string, string> = {

@@ -1,4 +1,3 @@
-import type { Prefix } from '../context/prefix.ts';
 import type { Outcome } from '../contract/runs.ts';
 import { costOf } from '../providers/catalogue.ts';
 import { endpointOf, howToGiveKey, originOf } from '../providers/credentials.ts';
@@ -6,9 +5,10 @@ import { ProviderError } from '../providers/provider-error.ts';
 import type { Provider } from '../providers/registry.ts';
 import { requestReply } from '../providers/request.ts';
 import type { Store } from '../store/store.ts';
+import type { ActiveRun } from './active-run.ts';
 import type { Feed } from './feed.ts';
 import type { MessageRun } from './message-run.ts';
-import type { Recorder } from './recorder.ts';
+import type { NewReply } from './recorder.ts';
 import type { Retries } from './retries.ts';
 import type { RunKeys } from './run-keys.ts';
 
@@ -19,45 +19,49 @@ export interface ModelStepParts {
   runKeys: RunKeys;
 }
 
-export interface ModelStep {
-  run: MessageRun;
-  record: Recorder;
-  provider: Provider;
-  prefix: Prefix;
-  signal: AbortSignal;
-}
-
 /** No tokeniser packs text this densely, so fewer tokens than this mean that some of it was dropped. */
 const MOST_BYTES_A_TOKEN = 8;
 
-/** Makes one attempt at a step's reply and records it. Returns an outcome when there is no reply. */
-export async function askModel(parts: ModelStepParts, step: ModelStep): Promise<Outcome | undefined> {
-  const { run, record, provider, prefix, signal } = step;
+export interface Attempt {
+  body: Buffer;
+  /** Listeners are not shown it as it streams. */
+  quiet?: boolean;
+  /** Changes what will be sent, in answer to a refusal. False if nothing can be done about it. */
+  remedy(error: ProviderError): boolean;
+}
+
+/** Makes one request. Returns its reply; or how the run ends or waits; or nothing, if it is to go round again. */
+export async function attempt(
+  parts: ModelStepParts,
+  active: ActiveRun,
+  { body, quiet, remedy }: Attempt,
+): Promise<NewReply | Outcome | undefined> {
+  const { run, record, provider, signal } = active;
   const pause = parts.retries.pauseOf(provider);
   if (pause) return pause;
   const access = parts.runKeys.accessFor(run, provider);
   if (!access) return waitForKey(run, provider);
 
-  const body = prefix.request();
   await parts.store.committed();
   const deltas = parts.feed.deltas(run.sessionId, run.id);
   const startedAt = performance.now();
   try {
     const { items, stop, tokens } = await requestReply(endpointOf(provider, access), body, {
       signal,
-      onDelta: deltas.push,
+      sessionId: run.sessionId,
+      onDelta: quiet ? () => {} : deltas.push,
     });
     const durationMs = Math.round(performance.now() - startedAt);
-    const { model } = prefix.settings.config;
+    const { model } = active.pin.config;
     const usage = { ...tokens, costUsd: await costOf(model, tokens) };
     if (wasTruncated(provider, body, tokens.inputTokens))
       record.warning(truncationWarning(provider, tokens.inputTokens));
-    record.reply({ model, wire: provider.wire, items, stop, usage, durationMs });
-    return undefined;
+    return { model, wire: provider.wire, items, stop, usage, durationMs };
   } catch (error) {
     if (!(error instanceof ProviderError)) throw error;
-    const attempts = (run.state.attempts ?? 0) + 1;
-    record.state({ attempts });
+    if (parts.store.write(() => remedy(error))) return undefined;
+    const attempts = (active.working.attempts ?? 0) + 1;
+    record.working({ attempts });
     return parts.retries.after(error, attempts, provider);
   } finally {
     deltas.flush();

@@ -1,9 +1,11 @@
 import { LRUCache } from 'lru-cache';
+import { type Segment, shown } from '../context/history.ts';
 import { Prefix } from '../context/prefix.ts';
 import type { WireName } from '../contract/settings.ts';
 import type { EventLog, StoredEvent } from '../store/event-log.ts';
 import type { Store } from '../store/store.ts';
 import type { Pins } from './pins.ts';
+import { segmentAt } from './segments.ts';
 
 const CACHE_BYTES = 48 * 1024 * 1024;
 
@@ -18,14 +20,16 @@ export class Prefixes {
     private readonly log: EventLog,
     private readonly pins: Pins,
   ) {
-    store.on('rollback', () => this.cache.clear());
+    store.on('undone', () => this.cache.clear());
   }
 
   current(sessionId: string, wire: WireName): Prefix {
     let prefix = this.cache.get(sessionId);
-    const fresh = prefix ? [...this.log.read(sessionId, prefix.lastSeq)] : [];
+    const lastSeq = this.log.lastSeq(sessionId);
+    if (prefix?.view.wire === wire && prefix.lastSeq === lastSeq) return prefix;
+    const fresh = prefix ? [...this.log.read(sessionId, prefix.lastSeq, lastSeq)] : [];
     if (prefix?.view.wire === wire && !fresh.some(startsSegment)) prefix.extend(fresh);
-    else prefix = this.at(sessionId, wire, this.log.lastSeq(sessionId));
+    else prefix = this.at(sessionId, wire, lastSeq);
     // Set anew, as the cache measures only a value that it has not seen.
     this.cache.delete(sessionId);
     this.cache.set(sessionId, prefix, { size: Math.min(prefix.memoryBytes, CACHE_BYTES) });
@@ -34,15 +38,19 @@ export class Prefixes {
 
   /** The prefix as it stood after the event `seq`. */
   at(sessionId: string, wire: WireName, seq: number): Prefix {
-    const [pinned] = this.log.latest(sessionId, 'pinned', 1, seq);
-    if (!pinned) throw new Error(`The session ${sessionId} has no pin.`);
-    const { config, tools } = this.pins.read(pinned.pin);
-    const boundarySeq = this.log.latest(sessionId, 'transition', 1, seq)[0]?.seq ?? 0;
+    const segment = segmentAt(this.log, sessionId, seq);
+    const { config, tools } = this.pins.at(sessionId, seq);
     const prefix = new Prefix(
-      { config, tools, cacheKey: sessionId },
-      { wire, boundarySeq, blob: (hash) => this.log.blob(hash) },
+      { config, tools, cacheKey: this.log.rootOf(sessionId) },
+      { ...segment, wire, blob: (hash) => this.log.blob(hash) },
     );
-    prefix.extend(this.log.read(sessionId, 0, seq));
+    prefix.extend(this.log.read(sessionId, segment.keepFrom - 1, seq));
+    prefix.lastSeq = seq;
     return prefix;
+  }
+
+  /** What a prefix holds beside its opening. */
+  eventsOf(sessionId: string, { view, lastSeq }: { view: Segment; lastSeq: number }): StoredEvent[] {
+    return [...this.log.read(sessionId, view.keepFrom - 1, lastSeq)].flatMap((event) => shown(event, view) ?? []);
   }
 }

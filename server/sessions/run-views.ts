@@ -1,5 +1,5 @@
 import { withoutFence } from '../agent/output-schema.ts';
-import { noUsage, type Page, type PageQuery } from '../contract/common.ts';
+import type { Page, PageQuery } from '../contract/common.ts';
 import { SpoolError } from '../contract/errors.ts';
 import type { Run } from '../contract/runs.ts';
 import { wires } from '../providers/wires.ts';
@@ -8,6 +8,7 @@ import type { RunRecord, RunTable } from '../queue/run-table.ts';
 import type { EventLog } from '../store/event-log.ts';
 import { newestFirst, toPage } from '../store/paging.ts';
 import type { MessageRun } from './message-run.ts';
+import type { Subagents } from './subagents.ts';
 
 const needsPerson = ({ wait }: RunRecord): boolean => wait?.hint !== undefined;
 const isFinal = ({ endedAt }: RunRecord): boolean => endedAt !== null;
@@ -16,18 +17,14 @@ const isFinal = ({ endedAt }: RunRecord): boolean => endedAt !== null;
 export class RunViews {
   private readonly watchers = new Map<string, Set<(run: RunRecord) => void>>();
 
-  constructor(
-    private readonly log: EventLog,
-    private readonly runs: RunTable,
-    private readonly queue: Queue,
-  ) {
-    queue.on('change', (run) => {
+  constructor(private readonly parts: { log: EventLog; runs: RunTable; queue: Queue; subagents: Subagents }) {
+    parts.queue.on('change', (run) => {
       for (const watcher of this.watchers.get(run.id) ?? []) watcher(run);
     });
   }
 
   get(id: string): RunRecord {
-    const run = this.runs.find(id);
+    const run = this.parts.runs.find(id);
     if (run) return run;
     throw new SpoolError('run_not_found', `There is no run "${id}".`, '`spool queue` shows the unfinished runs.');
   }
@@ -38,14 +35,14 @@ export class RunViews {
   }
 
   cancel(id: string, onAbandon: (stop: () => void) => void): Promise<RunRecord> {
-    this.queue.cancel(this.get(id));
+    this.parts.queue.cancel(this.get(id));
     return this.until(id, isFinal, onAbandon);
   }
 
   list({ open, cursor, limit }: PageQuery & { open?: boolean | undefined }): Page<Run> {
     const rows = open
-      ? this.runs.open(Number(cursor ?? 0), limit + 1)
-      : this.runs.newest(newestFirst(cursor), limit + 1);
+      ? this.parts.runs.open(Number(cursor ?? 0), limit + 1)
+      : this.parts.runs.newest(newestFirst(cursor), limit + 1);
     return toPage(
       rows,
       limit,
@@ -55,7 +52,7 @@ export class RunViews {
   }
 
   ofSession(sessionId: string, { cursor, limit }: PageQuery): Page<Run> {
-    const rows = this.runs.ofSession(sessionId, Number(cursor ?? 0), limit + 1);
+    const rows = this.parts.runs.ofSession(sessionId, Number(cursor ?? 0), limit + 1);
     return toPage(
       rows,
       limit,
@@ -76,21 +73,21 @@ export class RunViews {
       waitingFor: wait,
       needsPerson: needsPerson(run),
       steered: hostId,
-      afterSeq: state.afterSeq,
+      afterSeq: state.afterSeq ?? 0,
       answer: status === 'done' ? this.answerOf(hostId ? (this.get(hostId) as MessageRun) : run) : null,
       error,
-      usage: state.usage ?? noUsage,
-      filesChanged: false,
+      usage: this.parts.subagents.usageOf(run),
+      filesChanged: state.filesChanged ?? false,
       createdAt: new Date(createdAt).toISOString(),
       endedAt: endedAt === null ? null : new Date(endedAt).toISOString(),
     };
   }
 
   private answerOf({ sessionId, state }: MessageRun): string | null {
-    const reply = state.lastReplySeq ? this.log.at(sessionId, state.lastReplySeq) : undefined;
+    const reply = state.lastReplySeq ? this.parts.log.at(sessionId, state.lastReplySeq) : undefined;
     if (reply?.type !== 'reply') return null;
     const { text } = wires[reply.wire].read(reply.items);
-    return state.answersInJson ? withoutFence(text) : text;
+    return state.answersInJson && !state.chore ? withoutFence(text) : text;
   }
 
   private until(

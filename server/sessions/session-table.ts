@@ -1,47 +1,83 @@
+import { relative } from 'node:path';
 import { noUsage, type Usage } from '../contract/common.ts';
-import type { Summary } from '../contract/sessions.ts';
+import type { Session, Summary } from '../contract/sessions.ts';
 import type { Pin } from '../contract/settings.ts';
 import type { EventLog } from '../store/event-log.ts';
 import { randomId } from '../store/hash.ts';
 import type { Store } from '../store/store.ts';
+import { findWorkspace } from '../workspace/root.ts';
+import type { Note } from './message.ts';
 
 export interface Totals {
   steps: number;
+  /** Of a fork: the steps that it shares, which its own are numbered after. */
+  sharedSteps?: number;
   messages: number;
   usage: Usage;
   toolCalls: Summary['toolCalls'];
   durationMs: number;
 }
 
-export interface SessionRecord {
-  id: string;
+export interface Place {
   workspace: string;
+  /** Relative to the workspace. */
   folder: string;
+  worktree?: Session['worktree'];
+}
+
+export interface SessionRecord extends Place {
+  id: string;
   title: string;
+  isReview: 0 | 1;
+  /** A person has written to it. */
+  written: 0 | 1;
   pinHash: string;
   model: string;
   parentId: string | null;
-  forkedFrom: { sessionId: string; seq: number } | null;
+  forkedFrom: Session['forkedFrom'];
   recency: number;
   totals: Totals;
   createdAt: number;
   updatedAt: number;
 }
 
-export interface Place {
-  workspace: string;
-  /** Relative to the workspace. */
-  folder: string;
+export interface NewSession {
+  place: Place;
+  pin: Pin;
+  title?: string;
+  isReview?: boolean;
+  parentId?: string;
+  forkedFrom?: NonNullable<Session['forkedFrom']>;
 }
 
-type Row = Omit<SessionRecord, 'totals' | 'forkedFrom'> & { totals: string; forkedFrom: string | null };
+export interface SessionFilter {
+  workspace?: string | undefined;
+  parent?: string | undefined;
+  reviews?: boolean | undefined;
+}
 
-const SELECT = `SELECT id, workspace, folder, title, pin_hash AS pinHash, model, parent_id AS parentId,
-  forked_from AS forkedFrom, recency, totals, created_at AS createdAt, updated_at AS updatedAt FROM sessions`;
+type JsonColumn = 'totals' | 'forkedFrom' | 'worktree';
+type Row = Omit<SessionRecord, JsonColumn> & Record<JsonColumn, string>;
+
+const SELECT = `SELECT id, workspace, folder, worktree, title, is_review AS isReview, written, pin_hash AS pinHash, model,
+  parent_id AS parentId, forked_from AS forkedFrom, recency, totals, created_at AS createdAt, updated_at AS updatedAt
+  FROM sessions`;
 
 const NEXT_RECENCY = '(SELECT coalesce(max(recency), 0) + 1 FROM sessions)';
+// The expression of the index sessions_by_workspace.
+const REPOSITORY = "coalesce(worktree ->> 'repository', workspace)";
 
 const noTotals: Totals = { steps: 0, messages: 0, usage: noUsage, toolCalls: {}, durationMs: 0 };
+
+export function placeOf(path: string): Place {
+  const { root, folder } = findWorkspace(path);
+  return { workspace: root, folder: relative(root, folder) };
+}
+
+/** Whose trust and approval rules hold in a place. */
+export const repositoryOf = ({ workspace, worktree }: Place): string => worktree?.repository ?? workspace;
+
+export const lastStepOf = ({ steps, sharedSteps = 0 }: Totals): number => sharedSteps + steps;
 
 /** The rows of sessions. Their logs are the truth; these are what a listing needs without reading one. */
 export class SessionTable {
@@ -70,27 +106,52 @@ export class SessionTable {
   }
 
   lastWrittenTo(workspace: string): SessionRecord | undefined {
-    return this.select(
-      "workspace = ? AND title != '' AND parent_id IS NULL ORDER BY recency DESC LIMIT 1",
+    return this.select(`${REPOSITORY} = ? AND written ORDER BY recency DESC LIMIT 1`, workspace)[0];
+  }
+
+  recent({ workspace, parent, reviews }: SessionFilter, before: number, limit: number): SessionRecord[] {
+    const where = [
+      parent ? 'parent_id = :parent' : '+parent_id IS NULL',
+      workspace && !parent && `${REPOSITORY} = :workspace`,
+      !reviews && '(written OR NOT is_review)',
+      'recency < :before',
+    ];
+    return this.select(`${where.filter(Boolean).join(' AND ')} ORDER BY recency DESC LIMIT :limit`, {
       workspace,
-    )[0];
+      parent,
+      before,
+      limit,
+    });
   }
 
-  recent(workspace: string | undefined, beforeRecency: number, limit: number): SessionRecord[] {
-    const order = 'recency < ? ORDER BY recency DESC LIMIT ?';
-    return workspace === undefined
-      ? this.select(order, beforeRecency, limit)
-      : this.select(`workspace = ? AND ${order}`, workspace, beforeRecency, limit);
+  /** A session's sub-agents, theirs, and so on; the deepest first. */
+  descendants(id: string): SessionRecord[] {
+    return this.select('parent_id = ?', id).flatMap((child) => [...this.descendants(child.id), child]);
   }
 
-  insert({ workspace, folder }: Place, pin: Pin): SessionRecord {
+  insert({ place, pin, title = '', isReview = false, parentId, forkedFrom }: NewSession): SessionRecord {
     const id = randomId();
     return this.store.write(() => {
-      this.log.create(id);
+      this.log.create(id, forkedFrom && { id: forkedFrom.sessionId, seq: forkedFrom.seq });
+      const sharedSteps = forkedFrom && this.log.latest(id, 'reply')[0]?.step;
       this.store.run(
-        `INSERT INTO sessions (id, workspace, folder, pin_hash, model, recency, totals, created_at, updated_at)
-         VALUES (:id, :workspace, :folder, '', '', ${NEXT_RECENCY}, :totals, :now, :now)`,
-        { id, workspace, folder, totals: JSON.stringify(noTotals), now: Date.now() },
+        `INSERT INTO sessions (id, workspace, folder, worktree, title, is_review, parent_id, forked_from, totals,
+           created_at, updated_at, pin_hash, model, recency)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', '', ${NEXT_RECENCY})`,
+        ...[
+          id,
+          place.workspace,
+          place.folder,
+          place.worktree ? JSON.stringify(place.worktree) : null,
+          title,
+          Number(isReview),
+        ],
+        ...[
+          parentId ?? null,
+          forkedFrom ? JSON.stringify(forkedFrom) : null,
+          JSON.stringify({ ...noTotals, sharedSteps }),
+        ],
+        ...[Date.now(), Date.now()],
       );
       this.setPin(id, null, pin);
       return this.get(id);
@@ -100,25 +161,32 @@ export class SessionTable {
   setPin(id: string, runId: string | null, pin: Pin): void {
     const { model } = pin.config;
     const hash = this.log.putBlob(id, JSON.stringify(pin));
-    this.log.append(id, runId, { type: 'pinned', pin: hash, model });
+    // A fork shares the event that gave it its pin.
+    if (this.log.latest(id, 'pinned')[0]?.pin !== hash)
+      this.log.append(id, runId, { type: 'pinned', pin: hash, model });
     this.store.run('UPDATE sessions SET pin_hash = ?, model = ? WHERE id = ?', hash, model, id);
   }
 
   /** A person wrote to it. The first message gives the title. */
   touch(id: string, title: string): void {
-    const set = `recency = ${NEXT_RECENCY}, updated_at = ?, title = iif(title = '', ?, title)`;
+    const set = `written = 1, recency = ${NEXT_RECENCY}, updated_at = ?, title = iif(title = '', ?, title)`;
     this.store.run(`UPDATE sessions SET ${set} WHERE id = ?`, Date.now(), title, id);
   }
 
   count(id: string, change: (totals: Totals) => Partial<Totals>): Totals {
-    const before = this.get(id).totals;
+    const before: Totals = JSON.parse(this.store.one<Row>('SELECT totals FROM sessions WHERE id = ?', id).totals);
     const totals = { ...before, ...change(before) };
     this.store.run('UPDATE sessions SET totals = ? WHERE id = ?', JSON.stringify(totals), id);
     return totals;
   }
 
   move(id: string, { workspace, folder }: Place): void {
-    this.store.run('UPDATE sessions SET workspace = ?, folder = ? WHERE id = ?', workspace, folder, id);
+    this.store.run(
+      'UPDATE sessions SET workspace = ?, folder = ?, worktree = NULL WHERE id = ?',
+      workspace,
+      folder,
+      id,
+    );
   }
 
   delete(id: string): void {
@@ -128,11 +196,32 @@ export class SessionTable {
     });
   }
 
+  /** The model is told at the session's next step. */
+  holdNote(id: string, { topic, text }: Note): void {
+    this.store.run('INSERT INTO held_notes (session_id, topic, text) VALUES (?, ?, ?)', id, topic, text);
+  }
+
+  takeHeldNotes(id: string): Note[] {
+    const notes = this.store.all<Note>('SELECT topic, text FROM held_notes WHERE session_id = ? ORDER BY id', id);
+    if (notes.length > 0) this.store.run('DELETE FROM held_notes WHERE session_id = ?', id);
+    return notes;
+  }
+
+  seenFiles(id: string): { get(path: string): string | undefined; set(path: string, stamp: string): void } {
+    return {
+      get: (path) =>
+        this.store.get<{ stamp: string }>('SELECT stamp FROM seen_files WHERE session_id = ? AND path = ?', id, path)
+          ?.stamp,
+      set: (path, stamp) => void this.store.run('INSERT OR REPLACE INTO seen_files VALUES (?, ?, ?)', id, path, stamp),
+    };
+  }
+
   private select(where: string, ...parameters: unknown[]): SessionRecord[] {
     return this.store.all<Row>(`${SELECT} WHERE ${where}`, ...parameters).map((row) => ({
       ...row,
       totals: JSON.parse(row.totals),
-      forkedFrom: row.forkedFrom && JSON.parse(row.forkedFrom),
+      forkedFrom: JSON.parse(row.forkedFrom),
+      worktree: JSON.parse(row.worktree),
     }));
   }
 }

@@ -1,23 +1,18 @@
 import { statSync } from 'node:fs';
 import { hostname, userInfo } from 'node:os';
-import { relative } from 'node:path';
 import type { Page, PageQuery } from '../contract/common.ts';
 import { SpoolError } from '../contract/errors.ts';
-import type { CreateSessionRequest, Session } from '../contract/sessions.ts';
+import type { Session } from '../contract/sessions.ts';
 import type { RunTable } from '../queue/run-table.ts';
 import type { EventLog } from '../store/event-log.ts';
 import { newestFirst, toPage } from '../store/paging.ts';
 import type { Store } from '../store/store.ts';
-import { findWorkspace } from '../workspace/root.ts';
-import type { Pins } from './pins.ts';
-import type { Place, SessionRecord, SessionTable } from './session-table.ts';
+import type { Toolbox } from '../tools/toolbox.ts';
+import type { Changes } from './changes.ts';
+import type { Role } from './role.ts';
+import { placeOf, type SessionFilter, type SessionRecord, type SessionTable } from './session-table.ts';
 
 const LIST_HINT = '`spool session list` shows the sessions.';
-
-function placeOf(path: string): Place {
-  const { root, folder } = findWorkspace(path);
-  return { workspace: root, folder: relative(root, folder) };
-}
 
 function userName(): string {
   try {
@@ -36,38 +31,43 @@ export function requireWorkspace({ id, workspace }: SessionRecord): void {
   );
 }
 
-/** Makes, finds, lists and removes sessions. */
+export interface SessionsParts {
+  store: Store;
+  log: EventLog;
+  sessionTable: SessionTable;
+  runs: RunTable;
+  toolbox: Toolbox;
+  changes: Changes;
+  reviewer: Role;
+}
+
+/** Finds, lists, moves and removes sessions. */
 export class Sessions {
-  private readonly referencePrefix: string;
+  readonly referencePrefix: string;
 
-  constructor(
-    private readonly store: Store,
-    private readonly log: EventLog,
-    private readonly table: SessionTable,
-    private readonly runs: RunTable,
-    private readonly pins: Pins,
-  ) {
-    this.referencePrefix = `${userName()}@${hostname()}/${table.stateFolderId}`;
+  constructor(private readonly parts: SessionsParts) {
+    this.referencePrefix = `${userName()}@${hostname()}/${parts.sessionTable.stateFolderId}`;
   }
 
-  async create({ workspace, config, env }: CreateSessionRequest): Promise<Session> {
-    const place = placeOf(workspace);
-    return this.present(this.table.insert(place, await this.pins.resolve(config, env)));
-  }
-
-  /** `name` is an id, a unique prefix of one, a run id, a reference, or `last` (within `folder`'s workspace). */
+  /** `name` is an id, a unique prefix of one, a run or check id, a reference, or `last` (within `folder`'s workspace). */
   resolve(name: string, folder?: string): SessionRecord {
     if (name === 'last') return this.last(folder);
     const [, owner, stateFolderId, id = name] = name.match(/^([^/]*@[^/]*)\/([^/]+)\/([^/]+)$/) ?? [];
-    if (owner && stateFolderId !== this.table.stateFolderId) {
+    if (owner && stateFolderId !== this.parts.sessionTable.stateFolderId) {
       throw new SpoolError(
         'session_elsewhere',
         `The session ${id} lives in ${owner}'s state folder ${stateFolderId}.`,
         'Open it there, or ask its owner for `spool session export`.',
       );
     }
-    const [session, ...others] = id ? this.table.withPrefix(this.runs.find(id)?.sessionId ?? id, 5) : [];
-    if (!session) throw new SpoolError('session_not_found', `There is no session "${name}".`, LIST_HINT);
+    const [session, ...others] = id
+      ? this.parts.sessionTable.withPrefix(this.parts.runs.find(id)?.sessionId ?? id, 5)
+      : [];
+    if (!session) {
+      const meant = this.parts.reviewer.sessionNamed(id);
+      if (meant && meant !== id) return this.resolve(meant);
+      throw new SpoolError('session_not_found', `There is no session "${name}".`, LIST_HINT);
+    }
     if (others.length === 0) return session;
     const ids = [session, ...others].map((each) => each.id).join(', ');
     throw new SpoolError(
@@ -77,8 +77,13 @@ export class Sessions {
     );
   }
 
-  list({ workspace, cursor, limit }: PageQuery & { workspace?: string | undefined }): Page<Session> {
-    const rows = this.table.recent(workspace && placeOf(workspace).workspace, newestFirst(cursor), limit + 1);
+  list({ workspace, parent, reviews, cursor, limit }: PageQuery & SessionFilter): Page<Session> {
+    const filter = {
+      workspace: workspace && placeOf(workspace).workspace,
+      parent: parent && this.resolve(parent).id,
+      reviews,
+    };
+    const rows = this.parts.sessionTable.recent(filter, newestFirst(cursor), limit + 1);
     return toPage(
       rows,
       limit,
@@ -88,21 +93,29 @@ export class Sessions {
   }
 
   move(session: SessionRecord, workspace: string): Session {
-    if (this.runs.lockHolder(session.id)?.status === 'running') this.requireIdle(session);
-    this.table.move(session.id, placeOf(workspace));
-    return this.present(this.table.get(session.id));
+    if (this.parts.runs.lockHolder(session.id)?.status === 'running') this.requireIdle(session);
+    this.parts.sessionTable.move(session.id, placeOf(workspace));
+    return this.present(this.parts.sessionTable.get(session.id));
   }
 
+  /** With its sub-agents. */
   async remove(session: SessionRecord): Promise<string> {
-    this.requireIdle(session);
-    this.table.delete(session.id);
-    await this.store.committed();
-    await this.store.releaseFreePages();
+    const { store, sessionTable, toolbox, changes } = this.parts;
+    const family = [...sessionTable.descendants(session.id), session];
+    // A parent that is still running will read its sub-agent's answer.
+    for (const id of [...family.map((each) => each.id), session.parentId]) if (id) this.requireIdle({ id });
+    store.write(() => {
+      for (const { id } of family) sessionTable.delete(id);
+    });
+    await store.committed();
+    for (const { id } of family) await toolbox.forget(id);
+    await changes.collect();
+    await store.releaseFreePages();
     return session.id;
   }
 
-  requireIdle({ id }: SessionRecord): void {
-    const run = this.runs.lockHolder(id);
+  requireIdle({ id }: { id: string }): void {
+    const run = this.parts.runs.lockHolder(id);
     if (!run) return;
     throw new SpoolError(
       'session_busy',
@@ -111,7 +124,19 @@ export class Sessions {
     );
   }
 
-  present({ id, workspace, title, model, parentId, forkedFrom, totals, createdAt, updatedAt }: SessionRecord): Session {
+  present(session: SessionRecord): Session {
+    const {
+      id,
+      workspace,
+      worktree = null,
+      title,
+      model,
+      parentId,
+      forkedFrom,
+      totals,
+      createdAt,
+      updatedAt,
+    } = session;
     return {
       id,
       reference: `${this.referencePrefix}/${id}`,
@@ -119,10 +144,12 @@ export class Sessions {
       title,
       model,
       parentId,
+      isReview: session.isReview === 1,
+      worktree,
       forkedFrom,
       createdAt: new Date(createdAt).toISOString(),
       updatedAt: new Date(updatedAt).toISOString(),
-      lastSeq: this.log.lastSeq(id),
+      lastSeq: this.parts.log.lastSeq(id),
       usage: totals.usage,
     };
   }
@@ -136,7 +163,7 @@ export class Sessions {
       );
     }
     const { workspace } = placeOf(folder);
-    const session = this.table.lastWrittenTo(workspace);
+    const session = this.parts.sessionTable.lastWrittenTo(workspace);
     if (session) return session;
     throw new SpoolError(
       'session_not_found',

@@ -11,7 +11,7 @@ const RECENT_STEPS = 100;
 
 export function presentEvent(event: StoredEvent): SessionEvent {
   if (event.type !== 'reply') return event;
-  const { wire, items, ...rest } = event;
+  const { wire, items, asked, ...rest } = event;
   return { ...rest, ...wires[wire].read(items) };
 }
 

@@ -9,7 +9,14 @@ import type { Store } from './store.ts';
 export type StoredReply = Omit<Extract<SessionEvent, { type: 'reply' }>, keyof ReplyContent> & {
   wire: WireName;
   items: JsonObject[];
+  /** What a summary was asked with. That is no part of the prefix, so it has no event of its own. */
+  asked?: SummaryRequest;
 };
+export interface SummaryRequest {
+  prompt: string;
+  /** Set when the history was too large to be sent, and was retold in this many characters. */
+  digestLength?: number;
+}
 export type StoredEvent = Exclude<SessionEvent, { type: 'reply' }> | StoredReply;
 export type EventOf<Type extends StoredEvent['type']> = Extract<StoredEvent, { type: Type }>;
 
@@ -37,6 +44,13 @@ const SELECT_EVENTS = `
   SELECT seq, type, run_id AS runId, at, data,
     (SELECT CAST(content AS TEXT) FROM blobs WHERE hash = text_hash) AS text
   FROM events`;
+
+const LANDMARKS = "'pinned', 'transition', 'message', 'plan'";
+
+// SQLite uses a partial index only for a query that repeats its condition.
+const selectOfType = (type: string): string =>
+  `${SELECT_EVENTS} ${LANDMARKS.includes(`'${type}'`) ? `INDEXED BY events_landmarks WHERE type IN (${LANDMARKS}) AND` : 'WHERE'}
+   log_id = ? AND type = ? AND seq <= ?`;
 
 const toEvent = ({ seq, type, runId, at, text, data }: EventRow): StoredEvent => ({
   seq,
@@ -111,14 +125,39 @@ export class EventLog extends EventEmitter<{ appended: [logId: string, event: St
 
   /** The latest events of one type up to `until`, newest first. */
   latest<Type extends StoredEvent['type']>(logId: string, type: Type, count = 1, until = Infinity): EventOf<Type>[] {
-    // SQLite uses a partial index only for a query that repeats its condition.
-    const landmark = ['pinned', 'transition'].includes(type) ? "AND type IN ('pinned', 'transition')" : '';
-    const sql = `${SELECT_EVENTS} WHERE log_id = ? AND type = ? ${landmark} AND seq <= ? ORDER BY seq DESC LIMIT ?`;
+    const sql = `${selectOfType(type)} ORDER BY seq DESC LIMIT ?`;
     const rows: EventRow[] = [];
     for (const log of this.lineage(logId)) {
       rows.push(...this.store.all<EventRow>(sql, log.id, type, Math.min(until, log.until), count - rows.length));
     }
     return rows.map(toEvent) as EventOf<Type>[];
+  }
+
+  /** The earliest events of one type after `after`, oldest first. */
+  earliest<Type extends StoredEvent['type']>(logId: string, type: Type, count = 1, after = 0): EventOf<Type>[] {
+    const rows: EventRow[] = [];
+    for (const { id, until } of this.lineage(logId).reverse()) {
+      const sql = `${selectOfType(type)} AND seq > ? ORDER BY seq LIMIT ?`;
+      rows.push(...this.store.all<EventRow>(sql, id, type, until, after, count - rows.length));
+    }
+    return rows.map(toEvent) as EventOf<Type>[];
+  }
+
+  /** Steps rise with `seq`, so a long log is bisected. */
+  replyOfStep(logId: string, step: number): StoredReply | undefined {
+    for (let [low, high] = [1, this.lastSeq(logId)]; low <= high; ) {
+      const middle = (low + high) >> 1;
+      const [reply] = this.latest(logId, 'reply', 1, middle);
+      if (reply?.step === step) return reply;
+      if (reply && reply.step > step) high = reply.seq - 1;
+      else low = middle + 1;
+    }
+    return undefined;
+  }
+
+  /** The log that a fork's first events belong to. */
+  rootOf(logId: string): string {
+    return this.lineage(logId).at(-1)?.id ?? logId;
   }
 
   /** Stores content once, for as long as a log that uses it lives. Returns its hash. */

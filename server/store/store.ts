@@ -29,8 +29,9 @@ class Batch {
  * SQLite with group commit. A write takes effect at once, so the code that uses it is synchronous, and
  * is committed at the end of the tick. Whatever leaves the process (a response, a model request, a
  * tool's effect) first awaits `committed()`. If a commit fails, `rollback` tells all who may have seen it.
+ * `undone` fires for any write that is taken back, for those who cache what they read.
  */
-export class Store extends EventEmitter<{ rollback: [error: unknown] }> {
+export class Store extends EventEmitter<{ rollback: [error: unknown]; undone: [] }> {
   private readonly statements = new Map<string, Database.Statement>();
   private batch: Batch | undefined;
   private writing = false;
@@ -100,6 +101,7 @@ export class Store extends EventEmitter<{ rollback: [error: unknown] }> {
       // On a full disk SQLite gives up the whole transaction by itself.
       if (this.db.inTransaction) this.db.exec('ROLLBACK TO write; RELEASE write');
       else this.abandon(batch, error);
+      this.emit('undone');
       throw explainStoreError(error);
     } finally {
       this.writing = false;
@@ -177,6 +179,7 @@ export class Store extends EventEmitter<{ rollback: [error: unknown] }> {
   private abandon(batch: Batch, error: unknown): void {
     this.batch = undefined;
     batch.settle(explainStoreError(error));
+    this.emit('undone');
     this.emit('rollback', error);
   }
 }

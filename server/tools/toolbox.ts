@@ -7,7 +7,7 @@ import { glob } from './glob.ts';
 import { grep } from './grep.ts';
 import { list } from './list.ts';
 import { read } from './read.ts';
-import { type Tool, type ToolContext, ToolError } from './tool.ts';
+import { Pending, type Tool, type ToolContext, ToolError, type ToolResult } from './tool.ts';
 
 const tools: Tool[] = [read, list, glob, grep];
 const toolNamed = (name: string): Tool | undefined => tools.find((tool) => tool.name === name);
@@ -35,7 +35,7 @@ export function toolSchemas(): ToolSchema[] {
 export const isReadOnly = (name: string): boolean => toolNamed(name)?.readOnly ?? true;
 
 /** Every failure is a result for the model. Only an abort throws. */
-export async function runTool(call: ToolCall, context: ToolContext): Promise<{ text: string; failed: boolean }> {
+export async function runTool(call: ToolCall, context: ToolContext): Promise<ToolResult> {
   context.signal.throwIfAborted();
   try {
     const tool = toolNamed(call.name);
@@ -43,9 +43,10 @@ export async function runTool(call: ToolCall, context: ToolContext): Promise<{ t
       throw new ToolError(`There is no tool "${call.name}". Use one of: ${tools.map(({ name }) => name).join(', ')}.`);
     }
     const text = await tool.execute(parseArguments(tool, call.arguments), context);
-    return { text: text.toWellFormed(), failed: false };
+    return typeof text === 'string' ? { text: text.toWellFormed(), failed: false } : text;
   } catch (error) {
     context.signal.throwIfAborted();
+    if (error instanceof Pending) throw error;
     return { text: explain(error, context).slice(0, FAILURE_LENGTH).toWellFormed(), failed: true };
   }
 }
@@ -74,4 +75,16 @@ function explain(error: unknown, { workspace }: ToolContext): string {
   return code === 'ENOENT' || code === 'ENOTDIR'
     ? `${workspace.fromRoot(path)} does not exist. Paths start at the workspace root; use glob or list to find it.`
     : `${workspace.fromRoot(path)} cannot be opened (${code}). Carry on without it.`;
+}
+
+export class Toolbox {
+  readonly mcp = { discover: async (..._: unknown[]) => ({ schemas: [] as ToolSchema[], warnings: [] as string[] }) };
+  readonly schemas = toolSchemas;
+  readonly run = runTool;
+  constructor(_parts: object, more: Tool[]) {
+    tools.push(...more);
+  }
+  isReadOnly = (name: string, _pin: unknown) => isReadOnly(name);
+  forget = async (_sessionId: string) => {};
+  examine = async () => ({ message: 'No tool runs commands' });
 }

@@ -5,8 +5,9 @@ import type { Cli } from '../cli.ts';
 import { examples } from '../help.ts';
 import { shortId } from '../terminal/format.ts';
 import { type Cell, table } from '../terminal/table.ts';
+import { cancelVerification, waitForVerification } from './reviews.ts';
 
-const RUN = 'a run id, as `spool queue` and --detach print it';
+const RUN = 'a run or verification id, as `spool queue` and --detach print it';
 
 function statusOf({ status, waitingFor }: Run): Cell {
   if (status === 'waiting') return ['yellow', waitingFor ? `waiting: ${waitingFor.reason}` : status];
@@ -22,7 +23,12 @@ export function registerQueue(program: Command, cli: Cli): void {
       const client = await cli.connect();
       const items: Run[] = [];
       for await (const run of client.list('GET /v1/runs', { query: { open: 'true' } })) items.push(run);
-      const rows = items.map((run): Cell[] => [['cyan', run.id], shortId(run.sessionId), statusOf(run), run.preview]);
+      const rows = items.map((run): Cell[] => [
+        ['cyan', run.id],
+        shortId(run.sessionId ?? '-'),
+        statusOf(run),
+        run.preview,
+      ]);
       await cli.print({ items, next: null }, () =>
         rows.length > 0 ? table(['RUN', 'SESSION', 'STATUS', 'MESSAGE'], rows) : cli.note('No unfinished runs.'),
       );
@@ -37,6 +43,7 @@ export function registerQueue(program: Command, cli: Cli): void {
     .argument('<run>', RUN)
     .addHelpText('after', examples('run=$(spool run --detach "List the TODOs")', 'spool wait "$run"'))
     .action(async (id: string) => {
+      if (id.startsWith('ver_')) return waitForVerification(cli, id);
       const client = await cli.connect();
       await attend(cli, client, () => client.call('GET /v1/runs/:id', { params: { id } }));
     });
@@ -47,6 +54,7 @@ export function registerQueue(program: Command, cli: Cli): void {
     .argument('<run>', RUN)
     .addHelpText('after', examples('spool cancel "$run"'))
     .action(async (id: string) => {
+      if (id.startsWith('ver_')) return cancelVerification(cli, id);
       const run = await cancel(await cli.connect(), id);
       await cli.print(run, () =>
         run.status === 'cancelled' ? `Cancelled run ${run.id}.` : `Run ${run.id} had already ended: ${run.status}.`,

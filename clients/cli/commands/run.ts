@@ -1,13 +1,19 @@
 import type { Command } from 'commander';
+import type { Session } from '../../sdk/index.ts';
 import { attend } from '../attend.ts';
 import type { Cli } from '../cli.ts';
 import { examples } from '../help.ts';
 import { type MessageFlags, readMessage, withMessageFlags } from '../message.ts';
+import { readLockfile } from '../settings.ts';
+import { withTrust } from '../trust.ts';
+import { howToMerge } from './session-changes.ts';
 
 export function registerRun(program: Command, cli: Cli): void {
   withMessageFlags(program.command('run'))
     .description('start a session, and stream the answer')
     .argument('<prompt>', 'the first message; `-` reads it from stdin')
+    .option('--lockfile <file>', 'run with exactly what this lockfile holds, or say what differs')
+    .option('--worktree', 'work on a new branch, in a git worktree of its own')
     .addHelpText(
       'after',
       examples(
@@ -16,13 +22,22 @@ export function registerRun(program: Command, cli: Cli): void {
         'git diff | spool run - > review.md',
       ),
     )
-    .action(async (prompt: string, flags: MessageFlags) => {
+    .action(async (prompt: string, flags: MessageFlags & { lockfile?: string; worktree?: boolean }) => {
       const workspace = cli.path();
-      const { input, config } = await readMessage(prompt, flags, cli);
+      const { input, ...choices } = await readMessage(prompt, flags, cli);
+      const lockfile = await readLockfile(flags.lockfile, cli);
       const client = await cli.connect();
+      let session: Session | undefined;
       const accept = async () => {
-        const body = { workspace, config, env: client.env };
-        const { id } = await client.call('POST /v1/sessions', { body, repeatable: true });
+        const { worktree } = flags;
+        const body = { workspace, ...choices, lockfile, worktree, env: client.env };
+        session = await withTrust(
+          cli,
+          client,
+          () => client.call('POST /v1/sessions', { body, repeatable: !worktree }),
+          lockfile,
+        );
+        const { id } = session;
         try {
           return await client.send(id, { input });
         } catch (refusal) {
@@ -32,5 +47,6 @@ export function registerRun(program: Command, cli: Cli): void {
         }
       };
       await attend(cli, client, accept, flags.detach);
+      if (session?.worktree) cli.note(howToMerge(session));
     });
 }

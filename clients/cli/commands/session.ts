@@ -6,7 +6,11 @@ import { examples, SESSION } from '../help.ts';
 import { type MessageFlags, readMessage, withMessageFlags } from '../message.ts';
 import { shortId } from '../terminal/format.ts';
 import { oneLine } from '../terminal/text.ts';
+import { withTrust } from '../trust.ts';
+import { registerChanges } from './session-changes.ts';
+import { registerContext } from './session-context.ts';
 import { registerFinding } from './session-find.ts';
+import { registerPinning } from './session-pin.ts';
 import { registerReading } from './session-read.ts';
 
 export function registerSession(program: Command, cli: Cli): void {
@@ -34,11 +38,15 @@ export function registerSession(program: Command, cli: Cli): void {
     .action(async (id: string, text: string, flags: MessageFlags & { busy: Busy }) => {
       const message = await readMessage(text, flags, cli);
       const { client, session } = await cli.open(id);
-      await attend(cli, client, () => client.send(session.id, { ...message, busy: flags.busy }), flags.detach);
+      const send = () => client.send(session.id, { ...message, busy: flags.busy });
+      await attend(cli, client, () => withTrust(cli, client, send), flags.detach);
     });
 
   registerFinding(group, cli);
   registerReading(group, cli);
+  registerPinning(group, cli);
+  registerContext(group, cli);
+  registerChanges(group, cli);
 
   group
     .command('move')

@@ -1,7 +1,7 @@
-import type { ConnectionChange, Delta, SessionEvent, StreamEvent, ToolCall } from '../../sdk/index.ts';
-import { ago, counted, duration } from './format.ts';
+import type { ConnectionChange, Delta, PlanItem, SessionEvent, StreamEvent, ToolCall } from '../../sdk/index.ts';
+import { ago, counted, duration, shortId } from './format.ts';
 import type { Screen } from './screen.ts';
-import { indent, oneLine, plain } from './text.ts';
+import { indent, oneLine, type Paint, plain } from './text.ts';
 
 type EventOf<Type> = Extract<SessionEvent, { type: Type }>;
 
@@ -45,8 +45,19 @@ export class Transcript {
       case 'connection':
         this.connection(event);
         break;
+      case 'transition':
+        this.transition(event);
+        break;
+      case 'plan':
+        if (this.detail.activity) screen.print('plan', planText(event.items, screen.paint));
+        break;
+      case 'agent':
+        if (this.detail.activity) screen.print('tools', screen.paint('dim', `↳ sub-agent ${shortId(event.sessionId)}`));
+        break;
+      case 'tool_output':
+        screen.status(event.text.trimEnd().split('\n').at(-1) || 'Running');
+        break;
       case 'pinned':
-        if (conversation && this.model) this.notice(`The settings changed. The model is ${event.model}.`);
         this.model = event.model;
         break;
       case 'run_start':
@@ -57,7 +68,7 @@ export class Transcript {
         screen.status('Thinking');
         break;
       case 'note':
-        if (conversation) screen.print('note', screen.paint('dim', `Note to the model: ${this.excerpt(event.text)}`));
+        if (conversation) this.note(event);
         break;
       case 'delta':
         this.delta(event);
@@ -86,11 +97,33 @@ export class Transcript {
     this.screen.status('Waiting');
   }
 
-  private message({ text, images = [], steerRunId, at }: EventOf<'message'>): void {
+  private note({ topic, text, stamp }: EventOf<'note'>): void {
+    const label = { repair: 'Repair prompt', stall: 'Stall' }[topic] ?? 'Note to the model';
+    // Facts such as AGENTS.md come with every session, so they take one line.
+    const isBrief = stamp !== undefined && Number.isFinite(this.detail.conversation?.resultLines);
+    const said = isBrief
+      ? oneLine(text.split('\n')[0] ?? '', this.screen.columns - label.length - 3)
+      : this.excerpt(text);
+    this.screen.print('note', this.screen.paint('dim', `${label}: ${said}`));
+  }
+
+  private transition({ kind, trigger, opening }: EventOf<'transition'>): void {
+    const { screen } = this;
+    screen.print('transition', screen.paint('cyan', `── ${kind.replace('_', ' ')}: ${oneLine(trigger, 200)} ──`));
+    if (this.detail.conversation && /compaction|reset/.test(kind))
+      screen.print('transition', screen.paint('dim', this.excerpt(opening)));
+  }
+
+  private message({ text, images = [], steerRunId, from, followUp, at }: EventOf<'message'>): void {
     const { paint } = this.screen;
-    const remarks = [ago(at), steerRunId && 'steering', images.length > 0 && counted(images.length, 'image')];
-    const heading = `${paint(['bold', 'cyan'], 'You')} ${paint('dim', remarks.filter(Boolean).join(' · '))}`;
-    this.screen.print('message', `${heading}\n${plain(text).trimEnd()}`);
+    const remarks = [
+      ago(at),
+      followUp && `follow-up ${followUp}`,
+      steerRunId && 'steering',
+      images.length > 0 && counted(images.length, 'image'),
+    ];
+    const heading = `${paint(['bold', 'cyan'], { agent: 'Parent agent', review: 'Review request', person: 'You' }[from ?? 'person'])} ${paint('dim', remarks.filter(Boolean).join(' · '))}`;
+    this.screen.print('message', `${heading}\n${from === 'review' ? this.excerpt(text) : plain(text).trimEnd()}`);
     this.speaker = 'person';
   }
 
@@ -128,7 +161,9 @@ export class Transcript {
     this.screen.stream(fresh);
   }
 
-  private reply({ model, text, reasoning, calls, stop }: EventOf<'reply'>): void {
+  private reply({ model, text, reasoning, calls, stop, purpose }: EventOf<'reply'>): void {
+    // A summary shows in its transition.
+    if (purpose) return;
     const { screen } = this;
     this.model = model;
     this.introduceModel();
@@ -146,13 +181,17 @@ export class Transcript {
     this.showOpenCalls();
   }
 
-  private toolResult({ callId, name, text, failed }: EventOf<'tool_result'>): void {
+  private toolResult({ callId, name, text, failed, edit }: EventOf<'tool_result'>): void {
     const { paint, columns } = this.screen;
-    const subject = oneLine(subjectOf(this.openCalls.get(callId)), Math.max(20, columns - name.length - 18));
+    const subject = oneLine(
+      edit?.path ?? subjectOf(this.openCalls.get(callId)),
+      Math.max(20, columns - name.length - 18),
+    );
     this.openCalls.delete(callId);
     this.showOpenCalls();
-    if (!this.detail.activity) return;
-    const size = failed ? 'failed' : counted(text.trim() ? text.trimEnd().split('\n').length : 0, 'line');
+    if (!this.detail.activity || (name === 'plan' && !failed)) return;
+    const lines = counted(text.trim() ? text.trimEnd().split('\n').length : 0, 'line');
+    const size = failed ? 'failed' : edit ? patchSize(edit.patch) : lines;
     const call = [
       paint(failed ? 'red' : 'green', '●'),
       paint('bold', oneLine(name)),
@@ -168,7 +207,11 @@ export class Transcript {
     this.screen.status(calls.join(', ') || 'Thinking');
   }
 
-  private waiting({ message, hint, until, at }: EventOf<'waiting'>): void {
+  private waiting({ reason, message, hint, until, at }: EventOf<'waiting'>): void {
+    if (reason === 'agents' && !hint) {
+      this.screen.status(message);
+      return;
+    }
     // Whoever follows one run may be able to end such a wait, and reports it if not.
     if (hint && !this.detail.conversation) return;
     const next = until ? `Trying again in ${duration(Date.parse(until) - Date.parse(at))}.` : (hint ?? '');
@@ -200,6 +243,18 @@ export class Transcript {
     return [...shown, ...(lines.length > limit ? [`… ${counted(lines.length - limit, 'more line')}`] : [])].join('\n');
   }
 }
+
+const patchSize = (patch: string): string =>
+  `+${patch.match(/^\+(?!\+\+ )/gm)?.length ?? 0} -${patch.match(/^-(?!-- )/gm)?.length ?? 0}`;
+
+const planText = (items: PlanItem[], paint: Paint): string =>
+  items
+    .map(({ status, text }) =>
+      status === 'done'
+        ? paint('dim', `✓ ${oneLine(text)}`)
+        : `${status === 'pending' ? '○' : paint('cyan', '▸')} ${oneLine(text)}`,
+    )
+    .join('\n');
 
 /** A call's arguments in short: text as it is, and anything else with its name. */
 function subjectOf(call: ToolCall | undefined): string {

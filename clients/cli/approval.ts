@@ -1,0 +1,85 @@
+import { hasCode } from '../sdk/error.ts';
+import {
+  type Approval,
+  type ApprovalAnswer,
+  type Client,
+  type FollowOptions,
+  follow,
+  type Outcome,
+  type Run,
+} from '../sdk/index.ts';
+import { ask, canAsk } from './input.ts';
+import type { Screen } from './terminal/screen.ts';
+import { err, indent, oneLine, plain } from './terminal/text.ts';
+
+export const questionText = ({ question, subject }: Approval): string =>
+  `${err(['bold', 'yellow'], oneLine(question))}\n${indent(plain(subject))}`;
+
+export const choicesText = ({ rule }: Approval): string =>
+  `[y] once  ${rule === null ? '' : `[a] always allow ${oneLine(rule, 50)}  `}[n REASON] deny`;
+
+/** Undefined for a line that is no answer. */
+export function parseAnswer(line: string, { rule }: Approval): ApprovalAnswer | undefined {
+  if (/^y(es)?$/i.test(line)) return { decision: 'once' };
+  if (/^a(lways)?$/i.test(line) && rule !== null) return { decision: 'always' };
+  const denied = line.match(/^no?\b[\s,:]*(.*)/is);
+  return denied ? { decision: 'deny', reason: denied[1] || undefined } : undefined;
+}
+
+/** Asks until there is an answer, here or from another client. False at the end of input. */
+async function settle(client: Client, id: string, blocked: Run, signal: AbortSignal | undefined): Promise<boolean> {
+  const approval = await client.call('GET /v1/approvals/:id', { params: { id } });
+  const over = new AbortController();
+  const either = signal ? AbortSignal.any([signal, over.signal]) : over.signal;
+  // Whatever the session does next shows that someone else has answered.
+  const watch = async (sessionId: string) => {
+    const { lastSeq } = await client.call('GET /v1/sessions/:id', { params: { id: sessionId } });
+    for await (const _ of client.events(sessionId, { after: lastSeq, signal: either })) {
+      if ((await client.call('GET /v1/approvals/:id', { params: { id } })).status !== 'pending') return over.abort();
+    }
+  };
+  watch(blocked.sessionId ?? approval.sessionId).catch(() => {});
+  try {
+    process.stderr.write(`\n${questionText(approval)}\n`);
+    for (;;) {
+      const line = await ask(`${choicesText(approval)}: `, either);
+      signal?.throwIfAborted();
+      if (over.signal.aborted) process.stderr.write(`${err('dim', 'answered elsewhere')}\n`);
+      if (line === undefined) return over.signal.aborted;
+      const body = parseAnswer(line, approval);
+      if (body) return !!(await client.call('POST /v1/approvals/:id', { params: { id }, body }));
+    }
+  } catch (error) {
+    if (hasCode(error, 'already_answered')) return true;
+    throw error;
+  } finally {
+    over.abort();
+  }
+}
+
+/** Follows a run, and puts its questions to the person at the terminal, if there is one. */
+export async function followAsking(
+  client: Client,
+  run: Run,
+  screen: Screen,
+  { signal, onEvent }: FollowOptions,
+): Promise<Outcome> {
+  for (let { afterSeq } = run; ; ) {
+    const outcome = await follow(
+      client,
+      { ...run, afterSeq },
+      {
+        signal,
+        onEvent(event) {
+          if ('seq' in event) afterSeq = event.seq;
+          onEvent?.(event);
+        },
+      },
+    );
+    const { blockedBy } = outcome;
+    const id = blockedBy?.waitingFor?.approvalId;
+    if (!id || !canAsk()) return outcome;
+    screen.close();
+    if (!(await settle(client, id, blockedBy, signal))) return outcome;
+  }
+}

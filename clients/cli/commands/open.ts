@@ -1,0 +1,4 @@
+import type { Command } from 'commander';
+import type { Cli } from '../cli.ts';
+
+export function registerOpen(_program: Command, _cli: Cli): void {}

@@ -1,0 +1,159 @@
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import { Projects } from './config/projects.ts';
+import { Trust } from './config/trust.ts';
+import type { UserConfigFile } from './config/user-config.ts';
+import type { Accounts } from './providers/accounts.ts';
+import type { Credentials } from './providers/credentials.ts';
+import { Queue } from './queue/queue.ts';
+import { type RunRecord, RunTable } from './queue/run-table.ts';
+import { Reviews } from './reviews/reviews.ts';
+import { Approvals } from './sessions/approvals.ts';
+import { Changes } from './sessions/changes.ts';
+import { ConfigSource } from './sessions/config-layers.ts';
+import { ConfigViews } from './sessions/config-views.ts';
+import { ContextViews } from './sessions/context-views.ts';
+import { MessageExecutor } from './sessions/executor.ts';
+import { Feed } from './sessions/feed.ts';
+import { Guidance } from './sessions/guidance.ts';
+import { McpDefinitions } from './sessions/mcp-definitions.ts';
+import { isMessageRun, MESSAGE_KIND } from './sessions/message-run.ts';
+import { Pins } from './sessions/pins.ts';
+import { Prefixes } from './sessions/prefixes.ts';
+import { Resolver } from './sessions/resolver.ts';
+import { Retries } from './sessions/retries.ts';
+import type { Role } from './sessions/role.ts';
+import { RunEnvironments } from './sessions/run-environments.ts';
+import { RunKeys } from './sessions/run-keys.ts';
+import { RunViews } from './sessions/run-views.ts';
+import { Search } from './sessions/search.ts';
+import { Sender } from './sessions/sender.ts';
+import { SessionMaker } from './sessions/session-maker.ts';
+import { SessionTable } from './sessions/session-table.ts';
+import { Sessions } from './sessions/sessions.ts';
+import { Subagents } from './sessions/subagents.ts';
+import { Transcripts } from './sessions/transcript.ts';
+import { Worktrees } from './sessions/worktrees.ts';
+import { EventLog } from './store/event-log.ts';
+import { Store } from './store/store.ts';
+import { TeamClient } from './team/client.ts';
+import { agent } from './tools/agent.ts';
+import { plan } from './tools/plan.ts';
+import { recall } from './tools/recall.ts';
+import { skill } from './tools/skill.ts';
+import { Toolbox } from './tools/toolbox.ts';
+import { Processes } from './workspace/processes.ts';
+import { Snapshots } from './workspace/snapshots.ts';
+
+/**
+ * All that stands on the store, from the bottom up. A part that is given `this` declares the few others that
+ * it uses, and may reach one that is made after it only once it is called.
+ */
+export class Spool {
+  readonly store: Store;
+  readonly log: EventLog;
+  readonly projects = new Projects();
+  readonly configs: ConfigSource;
+  readonly trust: Trust;
+  readonly processes: Processes;
+  readonly snapshots: Snapshots;
+  readonly toolbox: Toolbox;
+  readonly runs: RunTable;
+  readonly queue: Queue;
+  readonly sessionTable: SessionTable;
+  readonly pins: Pins;
+  readonly prefixes: Prefixes;
+  readonly guidance: Guidance;
+  readonly mcpDefinitions: McpDefinitions;
+  readonly environments: RunEnvironments;
+  readonly runKeys: RunKeys;
+  readonly retries: Retries;
+  readonly feed: Feed;
+  readonly transcripts: Transcripts;
+  readonly search: Search;
+  readonly runViews: RunViews;
+  readonly sessions: Sessions;
+  readonly changes: Changes;
+  readonly worktrees: Worktrees;
+  readonly approvals: Approvals = new Approvals(this);
+  readonly subagents: Subagents = new Subagents(this);
+  readonly resolver: Resolver = new Resolver(this);
+  readonly configViews: ConfigViews = new ConfigViews(this);
+  readonly contextViews: ContextViews = new ContextViews(this);
+  readonly maker: SessionMaker = new SessionMaker(this);
+  readonly sender: Sender = new Sender(this);
+  readonly team: TeamClient;
+  readonly reviews: Reviews;
+  readonly reviewer: Role;
+
+  constructor(
+    readonly home: string,
+    readonly config: UserConfigFile,
+    readonly credentials: Credentials,
+    readonly accounts: Accounts,
+    readonly logger: Logger,
+  ) {
+    const store = Store.open(join(home, 'spool.db'));
+    this.store = store;
+    this.log = new EventLog(store);
+    this.configs = new ConfigSource(home, config, this.projects);
+    this.trust = new Trust(store);
+    this.processes = new Processes(store);
+    this.snapshots = new Snapshots(home);
+    this.toolbox = new Toolbox(this, [plan, recall, skill, agent]);
+    this.runs = new RunTable(store);
+    this.queue = new Queue(store, this.runs, {
+      total: () => config.latestValid()?.queue.max_concurrent ?? Infinity,
+      ofLane: (lane) =>
+        lane.startsWith('mutex:') ? 1 : (config.latestValid()?.providers[lane]?.max_concurrent ?? Infinity),
+    });
+    this.sessionTable = new SessionTable(store, this.log);
+    this.pins = new Pins(this.log);
+    this.prefixes = new Prefixes(store, this.log, this.pins);
+    this.guidance = new Guidance(home);
+    this.mcpDefinitions = new McpDefinitions(this.configs, this.trust);
+    this.environments = new RunEnvironments(store, config);
+    this.runKeys = new RunKeys(credentials, config, this.runs, this.queue);
+    this.retries = new Retries(store);
+    this.feed = new Feed(this.log);
+    this.transcripts = new Transcripts(this.log);
+    this.search = new Search(store, this.log);
+    this.runViews = new RunViews(this);
+    this.sessions = new Sessions(this);
+    this.changes = new Changes(this);
+    this.worktrees = new Worktrees(this);
+    this.team = new TeamClient(this);
+    this.reviews = new Reviews(this);
+    this.reviewer = this.reviews.role;
+
+    this.queue.on('fault', (err) => logger.error({ err }, 'queue fault'));
+    this.queue.on('change', (run) => this.onRunChange(run));
+  }
+
+  /** Carries on with all that the last daemon left. */
+  async resume(): Promise<void> {
+    const { queue, config } = this;
+    await this.processes.recover();
+    queue.start({ [MESSAGE_KIND]: new MessageExecutor(this), ...this.reviews.executors });
+    for (const reason of ['key', 'config', 'agents'] as const) queue.wakeAll(reason);
+    // This also fills the slots that a raised limit has added.
+    config.on('change', () => queue.wakeAll('config'));
+    this.reviews.resume();
+    this.team.resume();
+    await this.changes.collect();
+  }
+
+  async close(): Promise<void> {
+    await this.queue.stop();
+    await Promise.all([this.team.close(), this.processes.close()]);
+    this.store.close();
+  }
+
+  private onRunChange(run: RunRecord): void {
+    const { id, sessionId, status, error, wait, activeMs } = run;
+    if (status === 'queued' || status === 'running') return;
+    // Codes only: a provider's message may quote the prompt.
+    this.logger.info({ run: id, session: sessionId, cause: error?.code ?? wait?.reason, activeMs }, `run ${status}`);
+    if (isMessageRun(run) && run.state.parentRunId) this.subagents.reconsider(run.state.parentRunId);
+  }
+}

@@ -1,0 +1,5 @@
+export class TeamClient {
+  constructor(_parts: object) {}
+  resume(): void {}
+  async close(): Promise<void> {}
+}
