@@ -1,19 +1,17 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { compileGlob } from '../workspace/globs.ts';
+import { takingTurns } from '../workspace/turns.ts';
 import type { Entry, Workspace } from '../workspace/workspace.ts';
 import type { Ripgrep } from './ripgrep.ts';
 import { Argument } from './tool.ts';
 
 export const IGNORED_HINT = 'What .gitignore names is skipped, unless you give it as the path.';
 
-/** Each `*` within one name multiplies the time that a failing match takes. */
-const STARS_PER_NAME = 4;
-
 export const Glob = Argument.refine(
-  (glob) => glob.split(/[/,|]/).every((name) => (name.match(/\*+/g) ?? []).length <= STARS_PER_NAME),
-  `must have at most ${STARS_PER_NAME} * in one name`,
-).refine((glob) => !glob.split('/').includes('..'), 'must not hold "..": name the folder in `path`');
+  (glob) => !glob.split('/').includes('..'),
+  'must not hold "..": name the folder in `path`',
+);
 
 interface Query {
   start: Entry;
@@ -27,7 +25,9 @@ export async function* findFiles(workspace: Workspace, ripgrep: Ripgrep, { start
   // Ripgrep's own --glob would override .gitignore.
   const wanted = glob ? globFilter(glob, workspace, start) : () => true;
   const walk = ['--null', '--hidden', '--glob=!.git', ...ignoreFlags(workspace.root)];
+  const turn = takingTurns();
   for await (const path of ripgrep.run([...walk, ...flags], [start.path], '\0')) {
+    if (turn.isOver()) await turn.next();
     if (wanted(path) && workspace.shows(path)) yield path;
   }
 }

@@ -14,8 +14,8 @@ export const glob = defineTool({
   }),
   readOnly: true,
   async execute({ pattern, path = '.', offset }, context) {
-    const start = await context.workspace.find(path);
+    const start = context.workspace.find(path);
     const files = findFiles(context.workspace, new Ripgrep(context), { start, glob: pattern, flags: ['--files'] });
-    return (await pageOfNames(files, offset)) || `No files match. ${IGNORED_HINT}`;
+    return (await pageOfNames(files, context.pin, offset)) || `No files match. ${IGNORED_HINT}`;
   },
 });

@@ -23,20 +23,22 @@ export const grep = defineTool({
   }),
   readOnly: true,
   async execute({ pattern, path = '.', glob, ignore_case, context = 0, files_only, offset = 1 }, toolContext) {
-    const { workspace } = toolContext;
-    const start = await workspace.find(path);
+    const { workspace, pin } = toolContext;
+    const start = workspace.find(path);
     const ripgrep = new Ripgrep(toolContext);
     const search = ['--crlf', ignore_case ? '--ignore-case' : '--case-sensitive', '--regexp', pattern];
 
     // Names come first, from all cores. Lines are then taken only from visible files, in order.
     const files = findFiles(workspace, ripgrep, { start, glob, flags: ['--files-with-matches', ...search] });
-    if (files_only) return (await pageOfNames(files, offset)) || NO_MATCHES;
+    if (files_only) return (await pageOfNames(files, pin, offset)) || NO_MATCHES;
     const { first, total } = await sortNames(files, offset + MAX_LINES);
     if (total === 0) return NO_MATCHES;
 
     const lines = matchingLines(ripgrep, [...search, `--context=${context}`], first, offset);
     const more = `More matches follow; files that match: ${total}. A narrower pattern, path or glob shows fewer.`;
-    return (await fillPage(lines, { offset, limit: MAX_LINES, more })) || `The matches end before offset ${offset}.`;
+    return (
+      (await fillPage(lines, pin, { offset, limit: MAX_LINES, more })) || `The matches end before offset ${offset}.`
+    );
   },
 });
 

@@ -10,9 +10,9 @@ export const list = defineTool({
     offset: Offset,
   }),
   readOnly: true,
-  async execute({ path = '.', offset }, { workspace }) {
-    const folder = await workspace.find(path);
+  async execute({ path = '.', offset }, { workspace, pin }) {
+    const folder = workspace.find(path);
     if (folder.stats.isFile()) throw new ToolError(`${folder.path} is a file. Use read to see what it holds.`);
-    return (await pageOfNames(workspace.names(folder), offset)) || 'The folder is empty.';
+    return (await pageOfNames(workspace.names(folder), pin, offset)) || 'The folder is empty.';
   },
 });

@@ -1,12 +1,12 @@
-import { constants, open } from 'node:fs/promises';
 import * as z from 'zod';
 import type { Entry } from '../workspace/workspace.ts';
+import { readBytes, SMALL_FILE_BYTES, stampOf, streamBytes } from './file-bytes.ts';
 import { fillPage, Position } from './page.ts';
 import { Argument, defineTool, ToolError } from './tool.ts';
 
 const MAX_LINES = 2000;
 const LINE_LENGTH = 2000;
-const CHUNK_BYTES = 64 * 1024;
+const SNIFFED_BYTES = 64 * 1024;
 
 export const read = defineTool({
   name: 'read',
@@ -18,36 +18,31 @@ export const read = defineTool({
     column: Position.optional().describe('Where to start in each line, from 1. For a line that was cut.'),
   }),
   readOnly: true,
-  async execute({ path, offset = 1, limit = MAX_LINES, column = 1 }, { workspace, signal }) {
-    const file = await workspace.find(path);
+  async execute({ path, offset = 1, limit = MAX_LINES, column = 1 }, { workspace, signal, pin, seen }) {
+    const file = workspace.find(path, { anywhere: pin.config.permissions === 'full-access' });
     if (file.stats.isDirectory()) throw new ToolError(`${file.path} is a folder. Use list to see what it holds.`);
-    const lines = numberedLines(textOf(file, signal), offset, column);
-    const page = await fillPage(lines, { offset, limit: Math.min(limit, MAX_LINES), more: 'The file goes on.' });
+    // A small file takes less time to read than to hand to another thread.
+    const bytes = file.stats.size <= SMALL_FILE_BYTES ? readBytes(file) : undefined;
+    const chunks = bytes ? [bytes] : streamBytes(file, signal);
+    const lines = numberedLines(textOf(file, chunks), offset, column);
+    const page = await fillPage(lines, pin, { offset, limit: Math.min(limit, MAX_LINES), more: 'The file goes on.' });
+    seen.set(file.path, stampOf(file.stats, bytes));
     return page || `${file.path} is empty.`;
   },
 });
 
 /** A file's text piece by piece, without its BOM. */
-async function* textOf({ path, absolute, stats }: Entry, signal: AbortSignal): AsyncGenerator<string> {
-  // The flags keep a link or a pipe that has just taken the file's place from being followed or waited on.
-  const handle = await open(absolute, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  try {
-    const buffer = Buffer.allocUnsafe(Math.min(stats.size, CHUNK_BYTES));
-    const decoder = new TextDecoder();
-    for (let position = 0; position < stats.size; ) {
-      signal.throwIfAborted();
-      const { bytesRead } = await handle.read(buffer, 0, buffer.length, position);
-      if (bytesRead === 0) break;
-      const bytes = buffer.subarray(0, bytesRead);
-      if (position === 0 && bytes.includes(0)) {
-        throw new ToolError(`${path} is a binary file of ${stats.size} bytes. Only UTF-8 text can be read.`);
-      }
-      position += bytesRead;
-      yield decoder.decode(bytes, { stream: position < stats.size });
+async function* textOf({ path, stats }: Entry, chunks: AsyncIterable<Buffer> | Buffer[]): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  let isFirst = true;
+  for await (const bytes of chunks) {
+    if (isFirst && bytes.subarray(0, SNIFFED_BYTES).includes(0)) {
+      throw new ToolError(`${path} is a binary file of ${stats.size} bytes. Only UTF-8 text can be read.`);
     }
-  } finally {
-    await handle.close();
+    isFirst = false;
+    yield decoder.decode(bytes, { stream: true });
   }
+  yield decoder.decode();
 }
 
 /** Holds only the shown part of one line at a time, however long the file or the line. */

@@ -7,7 +7,7 @@ import { SandboxManager } from '@anthropic-ai/sandbox-runtime';
 import type { Environment } from '../contract/common.ts';
 import { messageOf } from '../contract/errors.ts';
 import { sha256 } from '../store/hash.ts';
-import { PROJECT_FILES } from './paths.ts';
+import { isWithin, PROJECT_FILES } from './paths.ts';
 import { environmentFor, PRELUDE } from './sandbox-env.ts';
 import { Placeholders } from './sandbox-placeholders.ts';
 import { type Policy, rulesFor } from './sandbox-rules.ts';
@@ -57,7 +57,9 @@ const operations = {
   },
 
   async wrap({ id, script, env, policy, temp, caches }: WrapRequest) {
+    if (policy.root === home) throw new Error("the workspace is Spool's state folder");
     const rules = await rulesFor(policy, daemonHome);
+    const hidden = [home, ...rules.hidden];
     const cache = join(caches, sha256(rules.repository ?? policy.root).slice(0, 16));
     for (const folder of [temp, cache]) {
       mkdirSync(folder, { recursive: true });
@@ -72,8 +74,9 @@ const operations = {
     const filesystem = {
       allowWrite: literal([...rules.writable, temp, cache]),
       denyWrite: literal([...rules.frozen, ...RUNTIME_TEMP.filter((path) => existsSync(path))]),
-      allowRead: literal(policy.mayWrite ? [] : [policy.root].filter((root) => root.startsWith(`${home}/`))),
-      denyRead: literal([home, ...rules.hidden]),
+      // Such as a worktree in the state folder.
+      allowRead: literal(hidden.some((folder) => isWithin(folder, policy.root)) ? [policy.root] : []),
+      denyRead: literal(hidden),
     };
     placeholders.hold(held);
     try {

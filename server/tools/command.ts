@@ -1,0 +1,129 @@
+import { homedir } from 'node:os';
+import { Capture } from '../workspace/capture.ts';
+import type { Outcome, Processes } from '../workspace/processes.ts';
+import { type Enclosure, type Sandbox, SandboxUnavailable } from '../workspace/sandbox.ts';
+import { KEPT_CHARACTERS } from './outputs.ts';
+import { needOfCommand, patternsOfHost, readOnlySession } from './policy.ts';
+import { type ToolContext, ToolError } from './tool.ts';
+
+const MAX_OUTPUT_CHARACTERS = 256 * 1024 * 1024;
+
+/** Nobody is there to close an editor or a pager, or to type a password. */
+const UNATTENDED = {
+  TERM: 'dumb',
+  PAGER: 'cat',
+  GIT_PAGER: 'cat',
+  EDITOR: 'false',
+  VISUAL: 'false',
+  GIT_EDITOR: 'true',
+  GIT_SEQUENCE_EDITOR: 'true',
+  GIT_TERMINAL_PROMPT: '0',
+};
+
+export interface Machine {
+  processes: Processes;
+  sandbox: Sandbox;
+}
+
+export interface Order {
+  script: string;
+  outsideSandbox: boolean;
+  timeoutMs: number;
+  onOutput?(text: string): void;
+}
+
+/** A model's command, from its start on. */
+export interface Command {
+  isConfined: boolean;
+  /** Set once it has ended. */
+  ending?: { text: string; failed: boolean };
+  ended: Promise<void>;
+  stop(): Promise<void>;
+  /** What it has printed, and each `host:port` that it was refused, since the last call. */
+  takeNews(): Promise<{ output: string; refused: string[] }>;
+}
+
+/** Starts a command as the session's permissions have it: in the sandbox, with a person's leave, or freely. */
+export async function startCommand(machine: Machine, order: Order, context: ToolContext): Promise<Command> {
+  const { script, timeoutMs, onOutput } = order;
+  const { workspace, signal } = context;
+  const env = { ...context.environment(), ...UNATTENDED, PWD: workspace.root };
+  const enclosure = await confine(machine.sandbox, order, env, context);
+  const flood = new AbortController();
+  let unread = new Capture(KEPT_CHARACTERS);
+  let printed = 0;
+  let refusedAtEnd: string[] = [];
+
+  const start = async () => {
+    await context.begin();
+    return machine.processes.start({
+      command: enclosure?.command ?? ['/bin/bash', '-c', script, 'bash'],
+      env: enclosure?.env ?? env,
+      cwd: workspace.root,
+      timeoutMs,
+      signal: AbortSignal.any([signal, flood.signal]),
+      keep: 1,
+      onOutput(text) {
+        printed += text.length;
+        if (printed > MAX_OUTPUT_CHARACTERS) flood.abort();
+        unread.add(text);
+        onOutput?.(text);
+      },
+    });
+  };
+  const running = await start().catch(async (error) => {
+    await enclosure?.release();
+    throw error;
+  });
+  const command: Command = {
+    isConfined: !!enclosure,
+    ended: running.ended.then(async (outcome) => {
+      refusedAtEnd = (await enclosure?.takeRefused()) ?? [];
+      await enclosure?.release();
+      const text = flood.signal.aborted ? 'Stopped, because it printed over 256 MiB.' : describe(outcome, timeoutMs);
+      command.ending = { text, failed: outcome.code !== 0 || outcome.timedOut };
+    }),
+    stop: () => running.stop().then(() => command.ended),
+    async takeNews() {
+      const refused = command.ending ? refusedAtEnd.splice(0) : ((await enclosure?.takeRefused()) ?? []);
+      const output = unread.toString();
+      unread = new Capture(KEPT_CHARACTERS);
+      return { output, refused };
+    },
+  };
+  return command;
+}
+
+/** Returns nothing if the command may run as it is. */
+async function confine(
+  sandbox: Sandbox,
+  { script, outsideSandbox }: Order,
+  env: Record<string, string>,
+  { pin, workspace, sessionId, permit, allowedRules }: ToolContext,
+): Promise<Enclosure | undefined> {
+  const { permissions, deny_read, sandbox: settings } = pin.config;
+  if (permissions === 'full-access') return undefined;
+  const mayWrite = permissions === 'workspace-write';
+  if (outsideSandbox) {
+    if (!mayWrite) throw readOnlySession();
+    return void permit(needOfCommand(script));
+  }
+  try {
+    return await sandbox.enclose(sessionId, script, env, {
+      root: workspace.root,
+      mayWrite,
+      denyRead: deny_read,
+      hosts: [...settings.allow_hosts, ...allowedRules('host').flatMap(patternsOfHost)],
+      userHome: env.HOME ?? homedir(),
+    });
+  } catch (error) {
+    if (!(error instanceof SandboxUnavailable)) throw error;
+    if (!mayWrite) throw new ToolError(`A read-only session runs no command without a sandbox: ${error.message}.`);
+    return void permit(needOfCommand(script, error.message));
+  }
+}
+
+function describe({ code, signal, timedOut }: Outcome, timeoutMs: number): string {
+  if (timedOut) return `Timed out after ${timeoutMs / 1000} seconds. Give a longer timeout, or set background.`;
+  return signal ? `Ended by ${signal}.` : `Exit code ${code}.`;
+}
