@@ -110,6 +110,17 @@ describe.each(wireNames)('on %s', (wire) => {
   });
 });
 
+test('an image that a provider would refuse for its size is refused up front, and the session goes on', async () => {
+  const spool = await startSpool({ model: await fakeModel([say('ok')]), wire: 'messages' });
+  const session = await spool.createSession();
+
+  for (const data of [png(8001), Buffer.concat([Buffer.from(png(), 'base64')], 8 * 2 ** 20).toString('base64')]) {
+    const refusal = await spool.refusal(`POST /v1/sessions/${session.id}/runs`, { input: [{ type: 'image', data }] });
+    expect(refusal).toMatchObject({ code: 'too_large', hint: 'Scale it down.' });
+  }
+  expect((await spool.ask(session, 'Text, then')).answer).toBe('ok');
+});
+
 test('a long call id with punctuation is mapped the same way every time for a stricter provider', async () => {
   const call = { id: `functions.read:0|${'x'.repeat(40)}`, name: 'read', arguments: { path: 'a.txt' } };
   const model = await fakeModel([callTools([call]), say('1'), say('2'), say('3')], { prefixBreaks: 1 });
@@ -126,9 +137,11 @@ test('a long call id with punctuation is mapped the same way every time for a st
   expect(model.last.raw).toContain('alpha');
 });
 
-test('a lone surrogate in a call, a result or an instruction is never sent', async () => {
-  const model = await fakeModel(({ afterTools }) => (afterTools ? say('ok') : callTool('read', { path: '\ud83d' })));
-  const spool = await startSpool({ config: onEveryWire(model) });
+test('half an emoji in a call, a clipped result, a message or an instruction is never sent', async () => {
+  const calls = ['\ud83d', 'even', 'odd'].map((path) => ({ name: 'read', arguments: { path } }));
+  const model = await fakeModel(({ afterTools }) => (afterTools ? say('ok') : callTools(calls)));
+  const line = '😀'.repeat(9000);
+  const spool = await startSpool({ config: onEveryWire(model), files: { even: line, odd: `x${line}` } });
 
   for (const wire of wireNames) {
     const session = await spool.createSession({ model: `${wire}/m`, developer_instructions: 'cut \ud83d' });
