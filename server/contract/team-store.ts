@@ -32,7 +32,7 @@ export const SharedVerdict = z.object({
   findings: z.array(RecordedFinding),
   result: JsonObject,
   usage: Usage,
-  reference: z.string().max(400).nullable(),
+  reference: z.string().nullable(),
   incremental: z.boolean(),
   createdAt: z.int().min(0).max(Date.UTC(9999, 0)).describe('Milliseconds since 1970'),
   supersedes: z.array(RecordId).describe('The records of this key that a forced review replaces'),
