@@ -6,6 +6,7 @@ import type { DaemonFile } from '../../server/contract/daemon.ts';
 import { hasCode, SpoolError, UnreachableError } from './error.ts';
 import { exchange } from './http.ts';
 import { launch, startFailure } from './launch.ts';
+import type { Service } from './service.ts';
 import { isNewer, ownProgram, versionOf } from './version.ts';
 
 const HEALTH_TIMEOUT_MS = 5_000;
@@ -13,6 +14,8 @@ const START_TIMEOUT_MS = 60_000;
 const STOP_TIMEOUT_MS = 15_000;
 /** How long the holder of the instance lock gets to answer, before it is taken to be on its way out. */
 const HOLDER_GRACE_MS = 300;
+/** How long an installed service gets to answer, before a daemon is started without it. */
+const SERVICE_GRACE_MS = 5_000;
 const POLL_MS = 15;
 
 export interface DaemonOptions {
@@ -71,13 +74,7 @@ export class Daemon {
   async startCurrent(): Promise<DaemonFile> {
     const found = await this.start();
     if (this.remoteUrl || !isNewer(this.version, found.version)) return found;
-    try {
-      await this.stop(found, { ifIdle: true });
-    } catch (error) {
-      if (hasCode(error, 'daemon_busy')) return found;
-      // If it is gone, another command has stopped it first.
-      if (!(error instanceof UnreachableError)) throw error;
-    }
+    if (!(await this.stopIfIdle(found))) return found;
     const started = await this.start();
     if (started.version !== found.version) this.options.onReplace?.({ from: found.version, to: started.version });
     return started;
@@ -96,6 +93,18 @@ export class Daemon {
     }
   }
 
+  /** False if it has unfinished runs, and so stays. */
+  async stopIfIdle(found: DaemonFile): Promise<boolean> {
+    try {
+      await this.stop(found, { ifIdle: true });
+    } catch (error) {
+      if (hasCode(error, 'daemon_busy')) return false;
+      // If it is gone, another command has stopped it first.
+      if (!(error instanceof UnreachableError)) throw error;
+    }
+    return true;
+  }
+
   notRunning(): SpoolError {
     return this.remoteUrl
       ? new SpoolError(
@@ -106,21 +115,36 @@ export class Daemon {
       : new SpoolError('daemon_not_running', 'The daemon is not running.', 'Start it with `spool daemon start`.');
   }
 
+  /** This state folder's systemd or launchd unit, installed or not. */
+  async service(): Promise<Service> {
+    const { Service } = await import('./service.ts');
+    return new Service(this.home, this.program, this.env);
+  }
+
   private async launch(): Promise<DaemonFile> {
     if (this.remoteUrl) throw this.notRunning();
+    // Started by its manager, the daemon is restarted on failure. If that fails, a direct start works or says why.
+    const service = await this.service();
+    const managed = service.runsThisProgram && !(await service.start()) && (await this.findWithin(SERVICE_GRACE_MS));
+    if (managed) return managed;
+
     const deadline = performance.now() + START_TIMEOUT_MS;
     for (let grace = HOLDER_GRACE_MS; performance.now() < deadline; grace *= 2) {
       await launch(this.program, { ...this.env, SPOOL_HOME: this.home }, START_TIMEOUT_MS);
-      for (const until = Math.min(deadline, performance.now() + grace); ; await delay(POLL_MS)) {
-        const found = await this.find();
-        if (found) return found;
-        if (performance.now() > until) break;
-      }
+      const found = await this.findWithin(Math.min(grace, deadline - performance.now()));
+      if (found) return found;
     }
     throw startFailure(
       `another one holds ${this.home}, but does not answer.`,
       'End that process (its pid is in daemon.json there), then try again. No accepted run is lost.',
     );
+  }
+
+  private async findWithin(ms: number): Promise<DaemonFile | undefined> {
+    for (const until = performance.now() + ms; ; await delay(POLL_MS)) {
+      const found = await this.find();
+      if (found || performance.now() > until) return found;
+    }
   }
 
   private remoteAddress(url: string): Pick<DaemonFile, 'url' | 'token'> {

@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
 import { Client, type Daemon, type DaemonFile, SpoolError } from '../../sdk/index.ts';
-import { type Cli, usageError } from '../cli.ts';
+import { type Cli, usageError, wholeNumber } from '../cli.ts';
 import { examples } from '../help.ts';
 import { duration } from '../terminal/format.ts';
 import { facts } from '../terminal/table.ts';
 import { out } from '../terminal/text.ts';
+import { registerInstall } from './daemon-install.ts';
 import { registerLogs } from './daemon-logs.ts';
 
 export function registerDaemon(program: Command, cli: Cli): void {
@@ -63,16 +64,28 @@ export function registerDaemon(program: Command, cli: Cli): void {
   });
 
   registerLogs(group, cli);
+  registerInstall(group, cli);
 
-  subcommand('run', 'run it in the foreground', async ({ home }) => {
-    // The daemon outlives whoever reads its first line.
-    process.stdout.on('error', () => {});
-    // biome-ignore lint/style/noRestrictedImports: the CLI launches the daemon as an entry point.
-    const { runDaemon } = await import('../../../server/main.ts');
-    if ((await runDaemon(home)) === 'already-running') {
-      const hint = 'Use that one, or end it with `spool daemon stop`.';
-      throw new SpoolError('daemon_already_running', `A daemon is already running for ${home}.`, hint);
-    }
-    await cli.print({ pid: process.pid, home }, () => cli.note(`The daemon is running for ${home}. Ctrl-C stops it.`));
-  });
+  group
+    .command('run')
+    .description('run it in the foreground')
+    .option('--host <address>', 'listen on this address, whatever config.toml says')
+    .option('--port <n>', 'listen on this port, whatever config.toml says', wholeNumber(1, 65535))
+    .option('--service', 'exit 0 if one is running already, so that a service manager does not retry')
+    .addHelpText('after', examples('spool daemon run'))
+    .action(async ({ service, ...address }: { service?: boolean; host?: string; port?: number }) => {
+      const { home } = cli.daemon();
+      // The daemon outlives whoever reads its first line.
+      process.stdout.on('error', () => {});
+      // biome-ignore lint/style/noRestrictedImports: the CLI launches the daemon as an entry point.
+      const { runDaemon } = await import('../../../server/main.ts');
+      if ((await runDaemon(home, address)) === 'already-running') {
+        const message = `A daemon is already running for ${home}.`;
+        if (service) return cli.note(message);
+        throw new SpoolError('daemon_already_running', message, 'Use that one, or end it with `spool daemon stop`.');
+      }
+      await cli.print({ pid: process.pid, home }, () =>
+        cli.note(`The daemon is running for ${home}. Ctrl-C stops it.`),
+      );
+    });
 }
