@@ -94,10 +94,15 @@ export class Snapshots extends TreeReader {
     return this.making(source, owner, async () => this.copy(source, await listCommit(source.root, commit)));
   }
 
-  /** What the person has staged. */
-  takeStaged(source: Source, owner?: string): Promise<Snapshot> {
+  /** What the person has staged. In a hook, `indexFile` is the GIT_INDEX_FILE that git is about to commit. */
+  takeStaged(source: Source, owner?: string, indexFile?: string): Promise<Snapshot> {
+    // Git takes a missing index for an empty one.
+    if (indexFile && !existsSync(indexFile)) {
+      return Promise.reject(refusal(`The index ${indexFile} does not exist.`, 'Unset GIT_INDEX_FILE, or correct it.'));
+    }
+    const env = indexFile ? { GIT_INDEX_FILE: indexFile } : undefined;
     return this.making(source, owner, async () =>
-      this.copy(source, await gitIn(source.root, ['ls-files', '--stage', '-z'])),
+      this.copy(source, await gitIn(source.root, ['ls-files', '--stage', '-z'], { env })),
     );
   }
 

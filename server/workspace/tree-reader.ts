@@ -11,7 +11,7 @@ const PATHS_A_CALL = 500;
 
 const damagedSnapshot = (problem: string): SpoolError =>
   new SpoolError(
-    'store_unavailable',
+    'snapshot_missing',
     `A snapshot is missing or damaged (${problem.split('\n')[0]}).`,
     'Nothing was changed. Restore the `snapshots` folder of the state folder from a backup, or carry on without it.',
   );
