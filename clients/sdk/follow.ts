@@ -1,5 +1,5 @@
 import type { Run } from '../../server/contract/runs.ts';
-import type { Client, StreamEvent } from './client.ts';
+import type { ApiClient, StreamEvent } from './api-client.ts';
 import { hasCode } from './error.ts';
 
 export interface Outcome {
@@ -15,10 +15,10 @@ export interface FollowOptions {
   signal?: AbortSignal;
 }
 
-const readRun = (client: Client, id: string) => client.call('GET /v1/runs/:id', { params: { id } });
+const readRun = (client: ApiClient, id: string) => client.call('GET /v1/runs/:id', { params: { id } });
 
 /** Resolves once the run is final or cannot go on without a person. */
-export async function follow(client: Client, run: Run, { onEvent, signal }: FollowOptions = {}): Promise<Outcome> {
+export async function follow(client: ApiClient, run: Run, { onEvent, signal }: FollowOptions = {}): Promise<Outcome> {
   if (run.endedAt) return { run };
   if (!run.sessionId) {
     return { run: await client.call('GET /v1/runs/:id', { params: { id: run.id }, query: { wait: 'true' }, signal }) };
@@ -44,13 +44,13 @@ export async function follow(client: Client, run: Run, { onEvent, signal }: Foll
 }
 
 /** Resolves once the run has ended, which it may have done by itself. */
-export async function cancel(client: Client, id: string): Promise<Run> {
+export async function cancel(client: ApiClient, id: string): Promise<Run> {
   const run = await client.call('POST /v1/runs/:id/cancel', { params: { id }, repeatable: true });
   return run.endedAt ? run : client.call('GET /v1/runs/:id', { params: { id: run.id }, query: { wait: 'true' } });
 }
 
 /** A daemon holds callers' keys in memory only, so a new one has to be given them again. */
-async function lendKeys(client: Client): Promise<void> {
+async function lendKeys(client: ApiClient): Promise<void> {
   try {
     await client.call('POST /v1/auth', { body: { env: client.env }, repeatable: true });
   } catch (error) {
@@ -59,12 +59,12 @@ async function lendKeys(client: Client): Promise<void> {
   }
 }
 
-async function look(client: Client, id: string): Promise<Outcome> {
+async function look(client: ApiClient, id: string): Promise<Outcome> {
   const run = await readRun(client, id);
   return { run, blockedBy: await blockerOf(client, run) };
 }
 
-async function blockerOf(client: Client, run: Run): Promise<Run | undefined> {
+async function blockerOf(client: ApiClient, run: Run): Promise<Run | undefined> {
   if (run.needsPerson && run.waitingFor) return run;
   if (run.endedAt || run.number === 1 || (run.status !== 'queued' && !run.steered)) return undefined;
   for await (const open of client.list('GET /v1/runs', { query: { open: 'true' } })) {

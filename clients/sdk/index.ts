@@ -1,12 +1,3 @@
-export type { Approval, ApprovalAnswer } from '../../server/contract/approvals.ts';
-export type { JsonObject, Page, Problem, Usage } from '../../server/contract/common.ts';
-export type { Choices, Difference, Grant } from '../../server/contract/config.ts';
-export type { DaemonFile, DoctorCheck, KeyStatus } from '../../server/contract/daemon.ts';
-export type { DaemonEvent, Delta, PlanItem, SessionEvent, ToolCall, ToolOutput } from '../../server/contract/events.ts';
-export type { Busy, InputPart, Run, Wait } from '../../server/contract/runs.ts';
-export type { Session, Summary } from '../../server/contract/sessions.ts';
-export type { Pin } from '../../server/contract/settings.ts';
-export { Client, type ConnectionChange, connect, type StreamEvent } from './client.ts';
+export { Client, connect } from './client.ts';
 export { Daemon, type DaemonOptions } from './daemon.ts';
-export { SpoolError } from './error.ts';
-export { cancel, type FollowOptions, follow, type Outcome } from './follow.ts';
+export * from './portable.ts';
