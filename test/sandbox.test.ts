@@ -142,6 +142,22 @@ describe.skipIf(!hasSandbox)('in the sandbox', () => {
     expect(await (await openSession(undefined, copy)).shell('git branch stray')).toEqual(failed);
   });
 
+  test('git never commits a hidden file as changed or deleted', async () => {
+    const { openSession, git } = await setUpRepository({
+      config: { deny_read: ['private/'] },
+      files: { 'private/deep/tracked': 'hush', '.npmrc': 'hush' },
+    });
+    git('add', '-A');
+    git('commit', '-qm', 'Hidden files');
+    const results = await (await openSession()).results([
+      shell('echo a > a; grep -r hush private .npmrc; git add -A private'),
+      shell('git add a && git commit -m Mine'),
+    ]);
+    expect(results).toEqual([failure(/by name/), succeeded]);
+    expect(JSON.stringify(results)).not.toContain('hush');
+    expect(git('show', '--name-only', '--format=')).toBe('a');
+  });
+
   test('a read-only session looks but cannot write, nor ask to', async () => {
     const { spool, openSession } = await setUpTools({ files: { a: 'one' } });
     const session = await openSession({ permissions: 'read-only' });

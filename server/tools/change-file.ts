@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { accessSync, constants, mkdirSync, renameSync, type Stats } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, renameSync, type Stats } from 'node:fs';
 import { open, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
@@ -52,6 +52,8 @@ export async function changeFile(
     if (now.absolute !== absolute || load(now).stamp !== stamp) throw changedMeanwhile(path);
   };
   assertUnchanged();
+  // A workspace that was moved or removed is not made again.
+  if (!existsSync(workspace.root)) throw new ToolError('The workspace is gone. Stop, and tell the user.');
   mkdirSync(dirname(absolute), { recursive: true });
   const draft = join(dirname(absolute), `.spool-${randomId()}.tmp`);
   try {

@@ -17,10 +17,10 @@ const LIVE_CHARACTERS = 4000;
 const HINTS: [sign: RegExp, hint: string][] = [
   [
     /can only add regular files|unsupported file type/,
-    'That file is hidden from commands, and has not changed. Add the files that you changed by name.',
+    "That file is hidden from commands, and has not changed. Give git your files by name, or add ':!PATH'.",
   ],
   [
-    /read-only file system|EROFS|EBUSY|resource busy|not permitted|permission denied|EACCES|network is unreachable/i,
+    /read-only file system|EROFS|EBUSY|resource busy|not permitted|permission denied|EACCES|network is unreachable|toml: is a directory/i,
     'The sandbox may have refused this. Use $TMPDIR for scratch files; if the task needs more, set outside_sandbox.',
   ],
 ];

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Environment } from '../contract/common.ts';
-import { isWithin } from './paths.ts';
+import { isWithin, PROJECT_FILES } from './paths.ts';
 import type { Policy, Rules } from './sandbox-rules.ts';
 
 /** These choose which code runs. The programs that build the sandbox run outside it, so they must not see them. */
@@ -70,7 +70,8 @@ export function environmentFor(script: string, env: Environment, policy: Policy,
     NO_PROXY: direct,
     no_proxy: direct,
   };
-  const masks = [...rules.hidden, ...rules.frozen].filter((path) => isWithin(root, path) && !path.includes('/.git/'));
+  const masks = rules.hidden.filter((path) => isWithin(root, path)).map((path) => escapeGlob(relative(root, path)));
+  const placeholders = PROJECT_FILES.map((name) => `${name}/`);
   return {
     // Each would cost the person a question about a host.
     npm_config_update_notifier: 'false',
@@ -81,7 +82,7 @@ export function environmentFor(script: string, env: Environment, policy: Policy,
     PATH: '/usr/bin:/bin',
     SPOOL_SCRIPT: script,
     SPOOL_GIT_FOLDER: escapeGlob(rules.repository ?? ''),
-    SPOOL_GIT_IGNORED: masks.map((path) => `/${escapeGlob(relative(root, path))}`).join('\n'),
+    SPOOL_GIT_IGNORED: [...masks, ...placeholders].map((pattern) => `/${pattern}`).join('\n'),
   };
 }
 

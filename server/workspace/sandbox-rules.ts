@@ -1,5 +1,6 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { askGit } from './git.ts';
 import { isWithin, PROJECT_FILES } from './paths.ts';
 import { scanWorkspace } from './sandbox-scan.ts';
 
@@ -41,7 +42,7 @@ export async function rulesFor({ root, mayWrite, denyRead, userHome }: Policy, d
   const credentials = [...new Set([userHome, daemonHome])].flatMap((home) =>
     CREDENTIALS_IN_HOME.map((name) => join(home, name)),
   );
-  const hidden = [...denied, ...credentials.filter((path) => existsSync(path))];
+  const hidden = [...(await masksFor(root, denied)), ...credentials.filter((path) => existsSync(path))];
   const repository = repositoryOf(root);
   if (!mayWrite) return { writable: [], frozen: [], hidden, repository };
 
@@ -51,6 +52,19 @@ export async function rulesFor({ root, mayWrite, denyRead, userHome }: Policy, d
     ...[...gitEntries, ...outside].flatMap((path) => (existsSync(join(path, 'HEAD')) ? controlsOf(path) : path)),
   ];
   return { writable: [root, ...outside], frozen, hidden, repository };
+}
+
+/** A hidden folder looks empty, so git would commit its tracked files as deleted. Those are hidden file by file. */
+async function masksFor(root: string, denied: string[]): Promise<string[]> {
+  const isFolder = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory();
+  const folders = denied.filter(isFolder);
+  const tracked = folders.length > 0 ? await askGit(root, ['ls-files', '-z', '--', ...folders]) : undefined;
+  const files = tracked?.split('\0').flatMap((path) => (path ? join(root, path) : [])) ?? [];
+  const masks = (path: string): string[] =>
+    isFolder(path) && files.some((file) => file.startsWith(`${path}/`))
+      ? readdirSync(path).flatMap((name) => masks(join(path, name)))
+      : [path];
+  return denied.flatMap(masks);
 }
 
 /** Of a git folder, its submodules' and its worktrees'. */
