@@ -8,6 +8,7 @@ import { type Author, type ChangeTable, type OpenChange, ownerOf } from './chang
 import { named } from './diffs.ts';
 
 const IGNORED = "A command's changes to files that git ignores, and to .git, are not covered.";
+const OUTSIDE = 'A file outside the workspace was written, and is not covered.';
 const SHARED = 'A command ran while another session changed files here, so a change may be listed under the wrong one.';
 const CUT = 'A crash cut a call, so every change from its start until the restart counts as its own.';
 
@@ -28,22 +29,32 @@ export class ChangeRecorder {
     return this.live.has(id);
   }
 
-  async open(author: Author, denyRead: string[], paths?: string[]): Promise<void> {
+  async open(author: Author, denyRead: string[], paths: string[] | undefined, signal: AbortSignal): Promise<void> {
     const { topSessionId, workspace } = author;
     const [source, owner] = [{ root: workspace, denyRead }, ownerOf(topSessionId)];
     const opening = paths
       ? await openOnFiles(this.snapshots, source, paths, owner)
       : await openOnTree(this.snapshots, source, this.table.followed(topSessionId), owner);
+    signal.throwIfAborted();
     this.store.write(() => {
       this.table.follow(topSessionId, paths ?? []);
       this.live.add(this.table.open(author, opening));
     });
   }
 
+  /** Drops the record of a call that did nothing, so that it cannot claim another's edit. */
+  discard({ id }: OpenChange): void {
+    this.table.remove(id);
+    this.live.delete(id);
+    this.meanwhile.delete(id);
+  }
+
   /** It never fails for want of a snapshot: the call has had its effects, and its result must still be stored. */
-  async close({ id, opening, ...author }: OpenChange): Promise<void> {
+  async close(open: OpenChange): Promise<void> {
+    const { id, opening, ...author } = open;
     const others = this.table.underWay(author.workspace).filter((other) => other.id !== id);
     const notices = [...(opening.inventory ? [IGNORED] : []), ...(this.isLive(id) ? [] : [CUT])];
+    if (!opening.inventory && opening.files.length === 0) notices.push(OUTSIDE);
     let files: TreeChange[] | null = null;
     try {
       const { changes, uncovered } = await observe(
@@ -62,11 +73,9 @@ export class ChangeRecorder {
     if (opening.inventory && files?.length && others.some(isOthersCommand)) notices.push(SHARED);
 
     this.store.write(() => {
-      this.table.remove(id);
+      this.discard(open);
       if (files?.length !== 0 || notices.length > 0) this.table.add(author, files, notices);
     });
-    this.live.delete(id);
-    this.meanwhile.delete(id);
     for (const other of others) this.meanwhile.set(other.id, (this.meanwhile.get(other.id) ?? []).concat(files ?? []));
   }
 }

@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import type { Logger } from 'pino';
 import type { Diff, FileSides, UndoRequest, UndoResult } from '../contract/changes.ts';
 import { SpoolError } from '../contract/errors.ts';
@@ -20,6 +21,12 @@ export interface ChangingCall {
   sessionId: string;
   runId: string;
   callId: string;
+}
+
+interface CallersRun {
+  session: SessionRecord;
+  pin: Pin;
+  signal: AbortSignal;
 }
 
 export interface ChangesParts {
@@ -46,25 +53,33 @@ export class Changes {
   }
 
   /** Ahead of a call's first effect. Without `paths` it may change any file. */
-  before(call: ChangingCall, paths: string[] | undefined, { session, pin }: { session: SessionRecord; pin: Pin }) {
+  async before(call: ChangingCall, paths: string[] | undefined, { session, pin, signal }: CallersRun): Promise<void> {
     const { sessionId, runId, callId } = call;
     const { workspace } = session;
     const topSessionId = this.topOf(session).id;
     const topRunId = this.parts.runs.lockHolder(topSessionId)?.id ?? null;
-    return this.turns.take(workspace, async () => {
+    const opened = this.turns.take(workspace, async () => {
       await this.close(call);
       const author = { sessionId, runId, callId, topSessionId, topRunId, workspace, at: Date.now() };
-      await this.recorder.open(author, pin.config.deny_read, paths);
+      await this.recorder.open(author, pin.config.deny_read, paths, signal);
+    });
+    // A first snapshot can take long. A cancel does not wait for it, and the next one gains from it.
+    await new Promise((resolve, reject) => {
+      const listener = addAbortListener(signal, () => reject(signal.reason));
+      opened.then(resolve, reject).finally(() => listener[Symbol.dispose]());
     });
   }
 
-  /** Returns fingerprints of the workspace, equal whenever the session's changes add up to the same. */
-  after(call: ChangingCall, { session }: { session: SessionRecord }): Promise<{ before: string; after: string }> {
+  /**
+   * Returns fingerprints of the workspace, equal whenever the session's changes add up to the same.
+   * `failed` is for a call that itself reported a failure. If it named its files, it has left them alone.
+   */
+  after(call: ChangingCall, { session }: CallersRun, failed = false): Promise<{ before: string; after: string }> {
     if (Date.now() - this.collectedAt > DAY_MS) void this.collect();
     const topSessionId = this.topOf(session).id;
     return this.turns.take(session.workspace, async () => {
       const before = this.table.fingerprint(topSessionId);
-      await this.close(call);
+      await this.close(call, failed);
       return { before, after: this.table.fingerprint(topSessionId) };
     });
   }
@@ -107,16 +122,16 @@ export class Changes {
 
   /** Ends the records that a crash left open, and lets go of old and removed sessions' snapshots. It never fails. */
   async collect(): Promise<void> {
-    const { snapshots, logger } = this.parts;
+    const { store, snapshots, logger } = this.parts;
     this.collectedAt = Date.now();
     try {
       for (const cut of this.table.underWay().filter(({ id }) => !this.recorder.isLive(id))) {
         await this.turns.take(cut.workspace, () => this.close(cut));
       }
-      for (const owner of await snapshots.owners()) {
-        if (owner.startsWith(OWNER_PREFIX) && this.expire(owner.slice(OWNER_PREFIX.length)))
-          await snapshots.release(owner);
-      }
+      const ours = (await snapshots.owners()).filter((owner) => owner.startsWith(OWNER_PREFIX));
+      const done = ours.filter((owner) => this.expire(owner.slice(OWNER_PREFIX.length)));
+      await store.committed();
+      for (const owner of done) await snapshots.release(owner);
       await snapshots.collect();
     } catch (err) {
       logger.error({ err }, 'snapshots could not be collected');
@@ -133,9 +148,10 @@ export class Changes {
     return true;
   }
 
-  private async close(call: { runId: string | null; callId: string | null }): Promise<void> {
+  private async close(call: { runId: string | null; callId: string | null }, failed = false): Promise<void> {
     const open = this.table.findOpen(call);
-    if (open) await this.recorder.close(open);
+    if (open && failed && !open.opening.inventory) this.recorder.discard(open);
+    else if (open) await this.recorder.close(open);
   }
 
   private topOf(session: SessionRecord): SessionRecord {

@@ -4,6 +4,8 @@ import { ancestorsOf, type Inventory, type Source, type TreeChange, type Version
 import type { Snapshots } from './snapshots.ts';
 import { changeOf } from './tree-reader.ts';
 
+const MOST_LEFT_OUT = 10_000;
+
 /** How a workspace stood before a tool call. Plain data, so that it outlasts a crash. */
 export interface Opening {
   denyRead: string[];
@@ -37,7 +39,7 @@ export async function openOnTree(
   followed: string[],
   owner: string,
 ): Promise<Opening> {
-  const inventory = await snapshots.takeInventory(source, owner, { withIgnored: true });
+  const inventory = await brief(await snapshots.takeInventory(source, owner, { withIgnored: true }));
   const named = await openOnFiles(snapshots, source, followed.filter(within(inventory.ignored)), owner);
   return { ...named, inventory };
 }
@@ -49,7 +51,7 @@ export async function observe(snapshots: Snapshots, root: string, opening: Openi
   const later = new Map<string, Version | null>();
   const uncovered = new Set<string>();
   if (inventory) {
-    const now = await snapshots.takeInventory({ root, denyRead }, owner);
+    const now = await brief(await snapshots.takeInventory({ root, denyRead }, owner));
     const wasLeftOut = within(inventory.leftOut.map(({ path }) => path));
     const wasIgnored = within(inventory.ignored);
     const [withOld, withNew] = [withPermissions(inventory), withPermissions(now)];
@@ -72,6 +74,14 @@ export async function observe(snapshots: Snapshots, root: string, opening: Openi
     else if (!isDeepStrictEqual(before, after)) changes.push(changeOf(path, before, after));
   });
   return { changes, uncovered: [...uncovered] };
+}
+
+/** Of a workspace far over the limits, such as a home folder, it names only the top folders that lack files. */
+async function brief(inventory: Inventory): Promise<Inventory> {
+  if (inventory.leftOut.length <= MOST_LEFT_OUT) return inventory;
+  const tops = new Set<string>();
+  await paced(inventory.leftOut, ({ path }) => tops.add(ancestorsOf(path)[0] ?? '.'));
+  return { ...inventory, leftOut: [...tops].map((path) => ({ path, reason: 'total_size', stamp: 'folder' })) };
 }
 
 function within(places: string[]): (path: string) => boolean {

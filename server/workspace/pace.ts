@@ -1,16 +1,12 @@
-import { setImmediate } from 'node:timers/promises';
-
-const SLICE_MS = 5;
+import { takingTurns } from './turns.ts';
 
 /** A loop over very many items that lets other requests through every few milliseconds. */
 export async function paced<Item>(items: Iterable<Item>, visit: (item: Item) => void): Promise<void> {
+  const turn = takingTurns();
   let count = 0;
-  let since = performance.now();
   for (const item of items) {
     visit(item);
-    if (++count % 64 > 0 || performance.now() - since < SLICE_MS) continue;
-    await setImmediate();
-    since = performance.now();
+    if (++count % 64 === 0 && turn.isOver()) await turn.next();
   }
 }
 

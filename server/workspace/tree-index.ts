@@ -12,6 +12,8 @@ import type { Workspace } from './workspace.ts';
 const BATCH = { files: 10_000, bytes: 128 * 1024 * 1024 };
 /** From this many files on, one pack is faster than an object file each. */
 const FILES_FOR_A_PACK = 100;
+/** A folder that was too much to list is not tried at every step. */
+const RETRY_LISTING_MS = 30 * 60_000;
 
 /** The last snapshot, and all that must be the same for it to hold. */
 interface Memory {
@@ -25,6 +27,7 @@ interface Memory {
 /** A private git index of one workspace: its stat cache tells which files need reading. One call at a time. */
 export class TreeIndex {
   private memory: Memory | undefined;
+  private readonly unlistableUntil = new Map<string, number>();
 
   constructor(
     private readonly store: ObjectStore,
@@ -42,7 +45,7 @@ export class TreeIndex {
     const ignored: string[] = [];
     for (const folder of this.folders) {
       const which = ['--others', '--ignored', '--directory'];
-      const listing = await listFolder(this.store, join(root, folder), which, this.limits.milliseconds);
+      const listing = await this.list(join(root, folder), which);
       if (!listing) ignored.push(folder);
       await paced(listing ? records(listing) : [], (name) => {
         const path = join(folder, name.replace(/\/$/, ''));
@@ -77,9 +80,7 @@ export class TreeIndex {
     const { root } = workspace;
     const listings = new Map<string, Promise<Buffer | null>>();
     const list = (folder: string) => {
-      const listing =
-        listings.get(folder) ??
-        listFolder(this.store, join(root, folder), ['--cached', '--others'], this.limits.milliseconds);
+      const listing = listings.get(folder) ?? this.list(join(root, folder), ['--cached', '--others']);
       listings.set(folder, listing);
       return listing;
     };
@@ -106,6 +107,13 @@ export class TreeIndex {
     const listed = finished ? await digestOf(folders.map(list)) : '';
     this.memory = { snapshot, folders, watches, permissions, listings: listed };
     return snapshot;
+  }
+
+  private async list(folder: string, which: string[]): Promise<Buffer | null> {
+    if (Date.now() < (this.unlistableUntil.get(folder) ?? 0)) return null;
+    const listing = await listFolder(this.store, folder, which, this.limits.milliseconds);
+    if (!listing) this.unlistableUntil.set(folder, Date.now() + RETRY_LISTING_MS);
+    return listing;
   }
 
   private async stalePaths(root: string): Promise<Set<string>> {
