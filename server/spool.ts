@@ -144,6 +144,7 @@ export class Spool {
   }
 
   async close(): Promise<void> {
+    this.reviews.stop();
     await this.queue.stop();
     await Promise.all([this.team.close(), this.processes.close()]);
     this.store.close();

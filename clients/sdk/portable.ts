@@ -14,3 +14,4 @@ export { SpoolError } from './error.ts';
 export { fetchTransport } from './fetch-transport.ts';
 export { cancel, type FollowOptions, follow, type Outcome } from './follow.ts';
 export type { Endpoint, HttpRequest, HttpResponse, Transport } from './transport.ts';
+export { followVerification } from './verifications.ts';

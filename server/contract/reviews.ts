@@ -72,6 +72,7 @@ export const VerificationSummary = z.object({
   workspace: z.string(),
   subject: z.string().describe('What was checked, such as "the working tree"'),
   status: VerificationStatus.describe('Anything but RUNNING means that it is final or needs a person'),
+  revision: z.int().describe('Rises with each change'),
   dryRun: z.boolean(),
   counts: z.partialRecord(CheckStatus, z.int()).describe('Its checks, by status'),
   usage: Usage.describe('What it spent'),
@@ -94,6 +95,7 @@ const Settings = {
   workspace: Folder,
   config: JsonObject.optional().describe("Session settings, with config.toml's keys"),
   profile: z.string().optional(),
+  trust: z.boolean().optional().describe('Allow what the project asks for, this once'),
   env: Environment.optional(),
 };
 
@@ -197,7 +199,17 @@ export const reviewRoutes = {
     query: Paged,
     response: page(VerificationSummary),
   },
-  'GET /v1/verifications/:id': { summary: 'Read a verification', query: Waitable, response: Verification },
+  'GET /v1/verifications/:id': {
+    summary: 'Read a verification',
+    query: Waitable.extend({
+      after: z.coerce
+        .number<number>()
+        .int()
+        .optional()
+        .describe('With `wait`, also answer once `revision` is past this'),
+    }),
+    response: Verification,
+  },
   'POST /v1/verifications/:id/cancel': {
     summary: 'Cancel a verification. A review that another one wants goes on.',
     response: Verification,
@@ -230,7 +242,13 @@ export const reviewRoutes = {
     response: Fix,
     status: 202,
   },
-  'GET /v1/fixes/:id': { summary: "Read a fix, by its run's id", query: Waitable, response: Fix },
+  'GET /v1/fixes/:id': {
+    summary: "Read a fix, by its run's id",
+    query: z.object({
+      wait: z.enum(['true', 'false', 'run']).optional().describe('`run` answers once its verifications have started'),
+    }),
+    response: Fix,
+  },
   'POST /v1/prune': {
     summary: 'Collect saved review conversations that are over the limit, old records and unused snapshots',
     body: z.strictObject({ dryRun: z.boolean().optional() }),

@@ -14,6 +14,8 @@ interface Message {
 const textOf = ({ content }: Message): string =>
   Array.isArray(content) ? content.map(({ text }) => text).join('\n') : (content ?? '');
 
+const tokensOf = (value: unknown): number => Math.ceil(JSON.stringify(value).length / 4);
+
 /** A Chat Completions server on loopback that follows a script. To the daemon it is a provider like any other. */
 export class ScriptedModel {
   /** Leaves the next answer half written, so that a scene can cut it off however slow the machine is. */
@@ -43,7 +45,8 @@ export class ScriptedModel {
 
   private async respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (!request.url?.endsWith('/chat/completions')) return void response.writeHead(404).end();
-    const { messages } = (await json(request)) as { messages: Message[] };
+    const body = (await json(request)) as { messages: Message[] };
+    const { messages } = body;
     const reply = this.nextReply(messages);
     const send = (delta: object, finish_reason: string | null = null) =>
       response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`);
@@ -69,7 +72,8 @@ export class ScriptedModel {
       }));
       send({ tool_calls: calls }, 'tool_calls');
     }
-    response.end('data: [DONE]\n\n');
+    const usage = { prompt_tokens: tokensOf(body), completion_tokens: tokensOf(reply) };
+    response.end(`data: ${JSON.stringify({ choices: [], usage })}\n\ndata: [DONE]\n\n`);
   }
 
   /** Replays the latest question's play over the tool results in the request: like a real model, it has no memory. */

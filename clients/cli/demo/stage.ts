@@ -1,12 +1,15 @@
 import {
   type Client,
   follow,
+  followVerification,
   type Run,
   type Session,
   type SessionEvent,
   SpoolError,
   type StreamEvent,
+  type Verification,
 } from '../../sdk/index.ts';
+import { report } from '../reviews/report.ts';
 import type { Screen } from '../terminal/screen.ts';
 import { Transcript } from '../terminal/transcript.ts';
 import type { Script } from './script.ts';
@@ -58,6 +61,18 @@ export class Stage {
     if (session.workspace === project) return session;
     const message = `The temporary folder lies within ${session.workspace}, which the model would then see.`;
     throw new SpoolError('demo_failed', message, 'Set TMPDIR to a folder outside any repository.');
+  }
+
+  /** Shows a verification once it has ended. */
+  async show(accepted: Verification): Promise<Verification> {
+    const { client, screen, signal } = this.props;
+    screen?.status('Reviewing');
+    const verification = await followVerification(client, accepted, { signal });
+    screen?.status(undefined);
+    const error = verification.checks.find((check) => check.error)?.error;
+    if (error) throw new SpoolError(error.code, error.message, error.hint);
+    screen?.print('report', report(verification, { hints: false }));
+    return verification;
   }
 
   send(session: Session, input: string): Promise<Run> {

@@ -5,16 +5,18 @@ import { plain } from '../terminal/text.ts';
 import { crash } from './scenes/crash.ts';
 import { order } from './scenes/order.ts';
 import { question } from './scenes/question.ts';
+import { review } from './scenes/review.ts';
 import { Scratch } from './scratch.ts';
 import { ScriptedModel } from './scripted-model.ts';
 import { Stage } from './stage.ts';
 
-const scenes = [question, order, crash];
+const scenes = [review, question, order, crash];
 
 const SCRIPTED = 'demo/scripted';
 const SCRIPTED_NOTICE = `The model is a script, not an AI: a local server that makes fixed tool calls and words their results.
 The daemon, its store and the tools are real. For a real model: spool demo --model PROVIDER/MODEL`;
 const NEXT_STEPS = `The scratch folder and its daemon are gone. Now try it in a project of yours:
+  spool review
   spool run "Where is the retry logic in this repo?"
   spool session send last "And what tests it?"`;
 

@@ -1,0 +1,31 @@
+import type { Verification } from '../../server/contract/reviews.ts';
+import type { ApiClient } from './api-client.ts';
+
+export interface VerificationFollowing {
+  onChange?: (verification: Verification) => void;
+  /** Ends the following, not the verification. */
+  signal?: AbortSignal;
+}
+
+/** Resolves once the verification is final or cannot go on without a person. */
+export async function followVerification(
+  client: ApiClient,
+  accepted: Verification,
+  { onChange, signal }: VerificationFollowing = {},
+): Promise<Verification> {
+  const params = { id: accepted.id };
+  for (let now = accepted; ; ) {
+    if (now.checks.some(({ status, runId }) => status === 'WAITING' && runId)) {
+      // A daemon holds callers' keys in memory only, so a new one has to be given them again.
+      await client.call('POST /v1/auth', { body: { env: client.env }, repeatable: true, signal });
+      now = await client.call('GET /v1/verifications/:id', { params, signal });
+    }
+    onChange?.(now);
+    if (now.status !== 'RUNNING') return now;
+    now = await client.call('GET /v1/verifications/:id', {
+      params,
+      query: { wait: 'true', after: now.revision },
+      signal,
+    });
+  }
+}

@@ -1,0 +1,170 @@
+import type { DoctorCheck } from '../contract/daemon.ts';
+import type { Pruned } from '../contract/reviews.ts';
+import { Turns } from '../workspace/pace.ts';
+import { SNAPSHOT_LIFE_MS } from '../workspace/snapshots.ts';
+import { type Fate, ownerOfAttempt } from './attempts.ts';
+import type { Intake } from './intake.ts';
+import type { Parts } from './parts.ts';
+import { placeOfCheck } from './verification-table.ts';
+import { ownerOfVerification, type Verifier } from './verifier.ts';
+
+/** Of each workspace. They go in batches, because giving back a snapshot's disk means repacking the others. */
+const RECORDS_KEPT = 50;
+const RECORDS_BEFORE_COLLECTION = 100;
+
+/** Conversations whose review has ended, and that no person wrote in. */
+const COLLECTABLE = `
+  FROM attempts JOIN sessions ON sessions.id = attempts.session_id
+  WHERE bytes IS NOT NULL AND fate IS NULL
+    AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.session_id = sessions.id AND number > 1)`;
+
+const SIZE_OF_SESSION = `
+  (SELECT total(octet_length(data)) FROM events WHERE log_id = attempts.session_id) +
+  (SELECT total(length(content)) FROM blob_uses JOIN blobs USING (hash) WHERE log_id = attempts.session_id)`;
+
+/** Ended records past the newest of their workspace, and waits for a sign-off that nobody came back to. */
+const OLD_RECORDS = `
+  SELECT position FROM (
+    SELECT position, phase, created_at, row_number() OVER (PARTITION BY workspace ORDER BY position DESC) AS rank
+    FROM verifications)
+  WHERE rank > :kept AND (phase IN ('ended', 'cancelled') OR (phase = 'waiting' AND created_at < :longAgo))`;
+
+/** A conversation needs its snapshot for follow-ups, and an eval's latest verdict for its re-review. */
+const NEEDS_SNAPSHOT = `
+  usage IS NULL OR session_id IN (SELECT id FROM sessions)
+  OR id IN (SELECT verdicts.check_id FROM latest_verdicts JOIN verdicts ON verdicts.id = verdict_id)`;
+
+interface Conversation {
+  sessionId: string;
+  bytes: number;
+}
+
+/** Keeps saved reviews, old records and their snapshots within bounds. Verdicts are never collected. */
+export class Collector {
+  private readonly turns = new Turns();
+
+  constructor(
+    private readonly parts: Parts,
+    verifier: Verifier,
+    private readonly intake: Intake,
+  ) {
+    verifier.on('ended', () => void this.collect().catch(parts.onFault));
+  }
+
+  /** What the daemon does by itself. A conversation that has to go is gone before this returns its promise. */
+  async collect(): Promise<void> {
+    const removed = this.removeConversations();
+    const sql = 'SELECT 1 FROM verifications GROUP BY workspace HAVING total(ended_at IS NOT NULL) > ?';
+    if (removed.length > 0 || this.parts.store.get(sql, RECORDS_BEFORE_COLLECTION)) await this.giveBackDisk();
+  }
+
+  async prune(dryRun = false): Promise<Pruned> {
+    this.parts.config.current();
+    const conversations = dryRun ? this.overLimit() : this.removeConversations();
+    if (!dryRun) await this.giveBackDisk();
+    const bytes = conversations.reduce((sum, each) => sum + each.bytes, 0);
+    return { removedSessions: conversations.map(({ sessionId }) => sessionId), dryRun, bytes };
+  }
+
+  /** Called last in the write that ends a review. */
+  keepOrDrop(sessionId: string): void {
+    const { store } = this.parts;
+    store.run(`UPDATE attempts SET bytes = ${SIZE_OF_SESSION} WHERE session_id = ?`, sessionId);
+    const isUnwanted = this.limits().saveReviews === false;
+    if (isUnwanted && store.get(`SELECT 1 ${COLLECTABLE} AND session_id = ?`, sessionId))
+      this.remove(sessionId, 'not_saved');
+  }
+
+  examine(): DoctorCheck[] {
+    const details = this.count();
+    const { maxBytes, targetBytes, saveReviews } = this.limits();
+    const isOver = details.bytes > maxBytes;
+    const problem = this.parts.config.problem()?.message;
+    return [
+      {
+        name: 'sessions',
+        status: isOver ? 'WARN' : 'PASS',
+        message: `${details.sessions} saved reviews can be collected, and hold ${details.bytes} bytes.${isOver ? ' Run `spool prune`.' : ''}`,
+        details,
+      },
+      {
+        name: 'limits',
+        status: problem?.includes(' sessions.') ? 'FAIL' : 'PASS',
+        message: problem?.includes(' sessions.')
+          ? problem
+          : `Above ${maxBytes} bytes, saved reviews are collected down to ${targetBytes}.`,
+        details: { maxBytes, targetBytes, saveReviews },
+      },
+    ];
+  }
+
+  private limits() {
+    const {
+      max_bytes = Number.MAX_SAFE_INTEGER,
+      target_bytes,
+      save_reviews,
+    } = this.parts.config.latestValid()?.sessions ?? {};
+    return {
+      maxBytes: max_bytes,
+      targetBytes: target_bytes ?? Math.floor(max_bytes * 0.75),
+      saveReviews: save_reviews,
+    };
+  }
+
+  private count(): { sessions: number; bytes: number } {
+    return this.parts.store.one(`SELECT count(*) AS sessions, total(bytes) AS bytes ${COLLECTABLE}`);
+  }
+
+  private overLimit(): Conversation[] {
+    const { store } = this.parts;
+    const { maxBytes, targetBytes } = this.limits();
+    // An upper bound that reads one index, which is all that most verifications pay.
+    const bound = 'SELECT total(bytes) AS bytes FROM attempts WHERE bytes IS NOT NULL AND fate IS NULL';
+    if (store.one<{ bytes: number }>(bound).bytes <= maxBytes) return [];
+    let { bytes } = this.count();
+    if (bytes <= maxBytes) return [];
+    const oldestFirst = store.all<Conversation>(
+      `SELECT session_id AS sessionId, bytes ${COLLECTABLE} ORDER BY position`,
+    );
+    return oldestFirst.filter((conversation) => {
+      const isOver = bytes > targetBytes;
+      bytes -= conversation.bytes;
+      return isOver;
+    });
+  }
+
+  private removeConversations(): Conversation[] {
+    const conversations = this.overLimit();
+    for (const { sessionId } of conversations) this.remove(sessionId, 'collected');
+    return conversations;
+  }
+
+  private remove(sessionId: string, fate: Fate): void {
+    const { store, sessionTable } = this.parts;
+    store.write(() => {
+      sessionTable.delete(sessionId);
+      store.run('UPDATE attempts SET fate = ?, job = NULL WHERE session_id = ?', fate, sessionId);
+    });
+  }
+
+  private giveBackDisk(): Promise<void> {
+    const { store, snapshots, table } = this.parts;
+    return this.turns.take('', async () => {
+      const old = { kept: RECORDS_KEPT, longAgo: Date.now() - SNAPSHOT_LIFE_MS };
+      for (const { position } of store.all<{ position: number }>(OLD_RECORDS, old)) {
+        store.run('DELETE FROM verifications WHERE position = ?', position);
+        await store.committed();
+      }
+      const owners = await snapshots.owners();
+      const open = new Set([...this.intake.arriving, ...table.open().map(({ id }) => id)]);
+      const needed = store.all<{ id: string }>(`SELECT id FROM attempts WHERE ${NEEDS_SNAPSHOT}`);
+      const kept = new Set([...[...open].map(ownerOfVerification), ...needed.map(({ id }) => ownerOfAttempt(id))]);
+      for (const owner of owners.filter((each) => /^(verification|attempt):/.test(each) && !kept.has(each))) {
+        const isStarting = open.has(placeOfCheck(owner.slice('attempt:'.length))?.verificationId ?? '');
+        if (!isStarting) await snapshots.release(owner);
+      }
+      await snapshots.collect();
+      await store.releaseFreePages();
+    });
+  }
+}

@@ -1,0 +1,112 @@
+import { noUsage, type Problem } from '../contract/common.ts';
+import { codeOf, messageOf } from '../contract/errors.ts';
+import { failure, type Outcome } from '../contract/runs.ts';
+import { toMilliseconds } from '../contract/settings.ts';
+import type { Executor } from '../queue/queue.ts';
+import type { RunRecord } from '../queue/run-table.ts';
+import type { Snapshot } from '../workspace/snapshots.ts';
+import type { Parts } from './parts.ts';
+import { some } from './prompt.ts';
+import type { CommandTask, Job } from './task.ts';
+
+export const COMMAND_KIND = 'command';
+
+export interface CommandState {
+  preview: string;
+  afterSeq: 0;
+  /** Whether a commit is checked, which the working tree may differ from. */
+  ofCommit: boolean;
+}
+
+export const CANCELLED: Problem = { code: 'cancelled', message: 'It was cancelled.', hint: 'Verify again.' };
+
+/** Executes command evals. One that a crash cut is simply run again. */
+export class CommandExecutor implements Executor {
+  /** From a run's execution to the write that ends it. */
+  private readonly results = new Map<string, { exitCode: number; output: string }>();
+
+  constructor(private readonly parts: Parts) {}
+
+  async execute(run: RunRecord<CommandState>, signal: AbortSignal): Promise<Outcome> {
+    const { attempts, checkouts, store } = this.parts;
+    const { job } = attempts.ofRun<CommandTask>(run.id);
+    await store.committed();
+    const moved = await this.movedOn(job);
+    if (moved && !run.state.ofCommit) return moved;
+    try {
+      const copy =
+        moved && (await checkouts.hold(run.id, job.tree, { selectors: [{ name: '', path: '.' }], hidden: [] }));
+      const outcome = await this.launch(run, job, copy?.root ?? job.workspace, signal);
+      return (outcome.status === 'done' && !copy && (await this.movedOn(job))) || outcome;
+    } finally {
+      checkouts.release(run.id);
+    }
+  }
+
+  settled(run: RunRecord<CommandState>, outcome: Outcome): void {
+    const { attempts, verdicts, environments, runs } = this.parts;
+    const result = this.results.get(run.id);
+    this.results.delete(run.id);
+    if (outcome.status === 'waiting') return;
+    environments.forget(run.id);
+    runs.takeInput(run);
+    const { id, job } = attempts.ofRun<CommandTask>(run.id);
+    if (outcome.status !== 'done' || !result) {
+      attempts.end(id, noUsage, { error: outcome.error ?? CANCELLED });
+      return;
+    }
+    const { key, workspace, forced, tree, denyRead, task } = job;
+    const verdictId = verdicts.add({
+      ...{ key, workspace, forced, checkId: id, kind: 'command', findings: [], usage: noUsage },
+      ...{ incremental: false, reference: null, result: { exitCode: result.exitCode }, output: result.output },
+      verdict: result.exitCode === 0 ? 'GREEN' : 'RED',
+      basis: { tree, denyRead, scope: task.scope, settings: task.settings },
+    });
+    attempts.end(id, noUsage, { verdictId });
+  }
+
+  private async launch({ id }: RunRecord, { task }: Job<CommandTask>, cwd: string, signal: AbortSignal) {
+    const { command, timeout } = task;
+    const launch = {
+      command,
+      cwd,
+      env: { ...this.parts.environments.forChild(id), PWD: cwd },
+      timeoutMs: toMilliseconds(timeout),
+      signal,
+    };
+    const ended = await this.parts.processes.run(launch).catch((error: Error) => error);
+    signal.throwIfAborted();
+    if (ended instanceof Error) {
+      const cause = codeOf(ended) === 'ENOENT' ? 'it was not found' : messageOf(ended);
+      const hint =
+        'Check `command` in spool.toml, and your PATH. There is no shell: each argument is an item of its own.';
+      return failure('command_failed', `"${command[0]}" could not be started: ${cause}.`, hint);
+    }
+    const { code, output, timedOut } = ended;
+    if (code !== null && !timedOut) {
+      this.results.set(id, { exitCode: code, output });
+      return { status: 'done' } as const;
+    }
+    const tail = output.trim() && ` Its output ended with:\n${output.trimEnd().slice(-1000).toWellFormed()}`;
+    return timedOut
+      ? failure(
+          'command_timeout',
+          `The command was stopped at its timeout of ${timeout}.${tail}`,
+          'Raise `timeout` in spool.toml.',
+        )
+      : failure('command_failed', `The command was ended by ${ended.signal}.${tail}`, 'Verify again.');
+  }
+
+  /** The failure to give if the working tree no longer has the files that the key stands for. */
+  private async movedOn({ workspace, denyRead, tree, task }: Job<CommandTask>): Promise<Outcome | undefined> {
+    const { snapshots, inputs } = this.parts;
+    const now: Snapshot = await snapshots.take({ root: workspace, denyRead });
+    if ((await inputs.digest(now, task.scope)) === task.digest) return undefined;
+    const paths = (await inputs.changed(tree, now.tree, task.scope)) ?? [];
+    return failure(
+      'inputs_changed',
+      `Its inputs changed during the verification${paths.length > 0 ? `: ${some(paths)}` : ''}.`,
+      'Verify again. If a command writes them, have git ignore them, or narrow what it reads with `inputs`.',
+    );
+  }
+}

@@ -1,0 +1,143 @@
+import { createHash } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import { sha256 } from '../store/hash.ts';
+import { compileGlob } from '../workspace/globs.ts';
+import { paced } from '../workspace/pace.ts';
+import { isWithin, type LeftOut, type Snapshot, type Snapshots, type TreeEntry } from '../workspace/snapshots.ts';
+import { Workspace } from '../workspace/workspace.ts';
+
+/** Some of a workspace's files. */
+export interface Selector {
+  name: string;
+  path: string;
+  include?: string[] | undefined;
+  exclude?: string[] | undefined;
+}
+
+/** All the files that a check is about. */
+export interface Scope {
+  selectors: Selector[];
+  /** Globs of files that are in the snapshot and that this check must not see. */
+  hidden: string[];
+}
+
+interface Measure {
+  /** Of the paths, modes and content of a selector's files. */
+  hash: string;
+  count: number;
+  /** Its path is a symbolic link, so the files that it seems to name are not its own. */
+  isLink: boolean;
+}
+
+export const selectorOfPath = (path: string): Selector => ({ name: '', path });
+
+/** A glob is read from the artifact's folder or from the root, and one that names a folder covers its files. */
+function globTest(globs: string[], folder: string): (path: string) => boolean {
+  const patterns = globs
+    .map((glob) => glob.replace(/\/+$/, ''))
+    .flatMap((glob) => [glob, glob.includes('/') ? `${glob}/**` : `**/${glob}/**`].map((each) => ({ glob, each })))
+    .map(({ glob, each }) => ({ fromRootToo: glob.includes('/'), pattern: compileGlob(each) }));
+  return (path) => {
+    const name = path.normalize();
+    const below = folder === '.' || path === folder ? name : path.slice(folder.length + 1).normalize();
+    return patterns.some(({ fromRootToo, pattern }) => pattern.test(below) || (fromRootToo && pattern.test(name)));
+  };
+}
+
+function pathTest({ path: folder, include, exclude = [] }: Selector, hidden: string[]): (path: string) => boolean {
+  const [isIncluded, isExcluded] = [include && globTest(include, folder), globTest(exclude, folder)];
+  const blinds = hidden.length > 0 ? new Workspace('/', { denyRead: hidden, hidden: [] }) : undefined;
+  return (path) =>
+    isWithin(path, folder) && (isIncluded?.(path) ?? true) && !isExcluded(path) && (blinds?.shows(path) ?? true);
+}
+
+/** Where `path` stands, or would stand, among entries in git's order. */
+function positionOf(entries: readonly TreeEntry[], path: string): number {
+  const wanted = Buffer.from(path);
+  let [low, high] = [0, entries.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (Buffer.from(entries[middle]?.path ?? '').compare(wanted) < 0) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export function entryAt(entries: readonly TreeEntry[], path: string): TreeEntry | undefined {
+  const entry = entries[positionOf(entries, path)];
+  return entry?.path === path ? entry : undefined;
+}
+
+function entriesWithin(entries: readonly TreeEntry[], path: string): readonly TreeEntry[] {
+  if (path === '.') return entries;
+  const file = entryAt(entries, path);
+  // "0" is the character after "/".
+  return file ? [file] : entries.slice(positionOf(entries, `${path}/`), positionOf(entries, `${path}0`));
+}
+
+/** What a selector would hold if the snapshot had been able to take it. */
+function leftOutOf({ leftOut }: Snapshot, selector: Selector, hidden: string[]): LeftOut[] {
+  return leftOut.filter(({ path, reason }) => {
+    const mayBeFolder = reason !== 'file_size';
+    const isSelected = pathTest(mayBeFolder ? { ...selector, include: undefined } : selector, hidden);
+    return isWithin(selector.path, path) || isSelected(path);
+  });
+}
+
+export const leftOutOfScope = (snapshot: Snapshot, { selectors, hidden }: Scope): LeftOut[] => [
+  ...new Set(selectors.flatMap((selector) => leftOutOf(snapshot, selector, hidden))),
+];
+
+/** Picks a scope's files from snapshots. It goes by names and blob hashes, and reads no content. */
+export class Inputs {
+  /** So that a verification of an unchanged tree does not even list it. */
+  private readonly measures = new LRUCache<string, Measure>({ max: 5000 });
+
+  constructor(private readonly snapshots: Snapshots) {}
+
+  /** In the order of the selectors. */
+  async files(tree: string, { selectors, hidden }: Scope): Promise<TreeEntry[]> {
+    const entries = await this.snapshots.entries(tree);
+    const files = new Set<TreeEntry>();
+    for (const selector of selectors) {
+      const isSelected = pathTest(selector, hidden);
+      await paced(entriesWithin(entries, selector.path), (entry) => isSelected(entry.path) && files.add(entry));
+    }
+    return [...files];
+  }
+
+  async measure(tree: string, selector: Selector, hidden: string[]): Promise<Measure> {
+    const cacheKey = JSON.stringify([tree, selector, hidden]);
+    let measure = this.measures.get(cacheKey);
+    if (!measure) {
+      const files = await this.files(tree, { selectors: [selector], hidden });
+      const hash = createHash('sha256');
+      await paced(files, ({ path, mode, blob }) => hash.update(`${mode} ${blob} ${path}\0`));
+      const isLink = files[0]?.path === selector.path && files[0].mode === '120000';
+      measure = { hash: hash.digest('hex'), count: files.length, isLink };
+      this.measures.set(cacheKey, measure);
+    }
+    return measure;
+  }
+
+  /** Changes when any file of the scope does, and only then. */
+  async digest(snapshot: Snapshot, scope: Scope): Promise<string> {
+    const hashes = leftOutOfScope(snapshot, scope).map(({ path, stamp }) => `${stamp} ${path}`);
+    for (const selector of scope.selectors)
+      hashes.push((await this.measure(snapshot.tree, selector, scope.hidden)).hash);
+    return sha256(JSON.stringify(hashes));
+  }
+
+  /** The paths in a scope that differ between two trees. Undefined if the first has been collected. */
+  async changed(from: string, to: string, { selectors, hidden }: Scope): Promise<string[] | undefined> {
+    if (from === to) return [];
+    if (!(await this.snapshots.sizes([from])).has(from)) return undefined;
+    const tests = selectors.map((selector) => pathTest(selector, hidden));
+    const paths: string[] = [];
+    await paced(
+      await this.snapshots.diff(from, to),
+      ({ path }) => tests.some((test) => test(path)) && paths.push(path),
+    );
+    return paths;
+  }
+}

@@ -1,0 +1,135 @@
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { compileSchema } from '../agent/output-schema.ts';
+import type { AgentEval, CommandEval } from '../config/artifacts.ts';
+import { configError, keyPath } from '../config/parse.ts';
+import type { Pin } from '../contract/settings.ts';
+import { randomId } from '../store/hash.ts';
+import type { Snapshot } from '../workspace/snapshots.ts';
+import { DISMISSALS_FILE } from './dismissals.ts';
+import { type DeclaredEval, Graph, withPaths } from './graph.ts';
+import { type Inputs, leftOutOfScope, type Scope, type Selector, selectorOfPath } from './inputs.ts';
+import { reviewerSettings, some } from './prompt.ts';
+import type { Subject } from './subject.ts';
+import { type AgentTask, type CommandTask, keyOf, type Planned, type PlannedCheck, type Task } from './task.ts';
+
+type Undigested<Kind> = Kind extends Task ? Omit<Kind, 'digest'> : never;
+
+export const HIDDEN_FROM_REVIEWERS = `/${DISMISSALS_FILE}`;
+
+export const leftOutNote = (paths: string[]): string =>
+  `Too large or unreadable, so no reviewer can see it: ${some(paths)}. Leave it out with .gitignore, \`exclude\` or \`deny_read\`.`;
+
+/** The files and folders that a command's arguments may name. One that does not exist yet counts once it does. */
+function namedBy(command: string[], root: string): Selector[] {
+  const words = command.flatMap((argument) => [argument, ...(argument.match(/^[\w-]+=(.+)$/)?.slice(1) ?? [])]);
+  const paths = words.filter(Boolean).map((word) => posix.relative(root, posix.resolve(root, word)) || '.');
+  return [...new Set(paths)].filter((path) => !/^\.\.(\/|$)/.test(path)).map(selectorOfPath);
+}
+
+/** Turns the selected evals of a spool.toml into checks with keys. */
+export class ArtifactPlanner {
+  private readonly graph: Graph;
+  private readonly snapshot: Snapshot;
+  private readonly reviewers = new Map<string, { pin: Pin; number: number }>();
+
+  constructor(
+    private readonly inputs: Inputs,
+    private readonly subject: Subject,
+  ) {
+    this.graph = new Graph(subject.project.artifacts, subject.projectFile);
+    this.snapshot = subject.snapshot;
+  }
+
+  async plan(select: string[] | undefined): Promise<Planned> {
+    const evals = this.graph.select(select);
+    for (const selector of new Set(evals.flatMap(({ reads }) => reads))) await this.requireFiles(selector);
+    const numbers = new Map(evals.map((each, index) => [each, index + 1]));
+    const checks: PlannedCheck[] = [];
+    for (const each of evals) {
+      const undigested = await this.taskOf(each);
+      const task = { ...undigested, digest: await this.inputs.digest(this.snapshot, undigested.scope) };
+      const leftOut = leftOutOfScope(this.snapshot, task.scope);
+      const unseen = task.kind === 'agent' ? leftOut.map(({ path }) => path) : [];
+      // Nothing tells when a folder that there was no time to list has changed, so such a verdict is never reused.
+      if (leftOut.some(({ reason }) => reason === 'time')) task.settings.snapshot = randomId();
+      const waitsFor = this.graph.waitsFor(each).flatMap((other) => numbers.get(other) ?? []);
+      const check = { eval: each.id, kind: task.kind, key: keyOf(each.id, task), waitsFor };
+      const notes = task.kind === 'human' && task.instruction ? [task.instruction] : [];
+      checks.push(unseen.length > 0 ? { ...check, notes: [leftOutNote(unseen)] } : { ...check, task, notes });
+    }
+    return { checks, pins: [...this.reviewers.values()].map(({ pin }) => pin), warnings: [] };
+  }
+
+  private async taskOf(each: DeclaredEval): Promise<Undigested<Task>> {
+    const { declared, reads } = each;
+    if (declared.kind === 'command') return this.commandTask(each, declared);
+    if (declared.kind === 'agent') return this.agentTask(each, declared);
+    const instruction = withPaths(declared.instruction ?? '', reads);
+    const scope = { selectors: reads, hidden: [HIDDEN_FROM_REVIEWERS] };
+    return { kind: 'human', instruction, scope, settings: { kind: 'human', instruction } };
+  }
+
+  private async agentTask({ reads, keyPath }: DeclaredEval, declared: AgentEval): Promise<Undigested<AgentTask>> {
+    const { red_at, pass_schema, fail_schema, model, profile, budget } = declared;
+    for (const [name, schema] of Object.entries({ pass_schema, fail_schema })) {
+      if (schema) await compileSchema(schema, `${this.graph.file}: ${keyPath}.${name}`);
+    }
+    const choice = JSON.stringify([model, profile, budget]);
+    const reviewer = this.reviewers.get(choice) ?? {
+      pin: await this.subject.reviewerPin({ model, profile, budget }, `${this.graph.file}: ${keyPath}`),
+      number: this.reviewers.size,
+    };
+    this.reviewers.set(choice, reviewer);
+
+    const denied = reviewer.pin.config.deny_read.filter((glob) => !this.subject.denyRead.includes(glob));
+    const scope: Scope = { selectors: reads, hidden: [HIDDEN_FROM_REVIEWERS, ...denied] };
+    const criteria = { instruction: withPaths(declared.instruction, reads), red_at, pass_schema, fail_schema };
+    const artifacts = reads.map(({ name, path }) => [name, path]);
+    const settings = { kind: 'agent', ...criteria, budget, artifacts, ...reviewerSettings(reviewer.pin) };
+    return { kind: 'agent', ...criteria, reviewer: reviewer.number, scope, settings };
+  }
+
+  private commandTask({ reads, keyPath }: DeclaredEval, declared: CommandEval): Undigested<CommandTask> {
+    const { timeout, mutex, inputs } = declared;
+    const command = declared.command.map((argument) => withPaths(argument, reads));
+    // An artifact's placeholder stands for its own files, and not for all in its folder.
+    const written = declared.command.filter((argument) => !reads.some(({ name }) => argument.endsWith(`{${name}}`)));
+    const named = namedBy(
+      written.map((argument) => withPaths(argument, reads)),
+      this.subject.workspace,
+    );
+    return {
+      ...{ kind: 'command', command, timeout, mutex },
+      grant: { keyPath: `${keyPath}.command`, command: declared.command },
+      scope: { selectors: inputs ? [...reads, ...named] : [selectorOfPath('.')], hidden: [] },
+      settings: {
+        kind: 'command',
+        command,
+        timeout,
+        mutex: mutex ?? null,
+        platform: `${process.platform} ${process.arch}`,
+      },
+    };
+  }
+
+  private async requireFiles(selector: Selector): Promise<void> {
+    const { name, path } = selector;
+    const { tree } = this.snapshot;
+    const refuse = (problem: string, hint: string) =>
+      configError(this.graph.file, `${keyPath(['artifacts', name, 'path'])}: "${path}" ${problem}.`, hint);
+    const { count, isLink } = await this.inputs.measure(tree, selector, [HIDDEN_FROM_REVIEWERS]);
+    if (isLink) throw refuse('is a symbolic link', 'Name what it points to, which must be within the workspace.');
+    if (count > 0 || leftOutOfScope(this.snapshot, { selectors: [selector], hidden: [] }).length > 0) return;
+    if ((await this.inputs.measure(tree, selectorOfPath(path), [])).count > 0) {
+      throw refuse('has no file that `include` and `exclude` let through', 'Correct the globs.');
+    }
+    if (this.subject.isWorkingTree && existsSync(join(this.subject.workspace, path))) {
+      throw refuse(
+        'matches no file',
+        'What git ignores, what `deny_read` names and what is behind a link do not count.',
+      );
+    }
+    throw refuse('does not exist', 'Give a file or a folder, from the workspace root.');
+  }
+}

@@ -1,0 +1,119 @@
+import { SpoolError } from '../contract/errors.ts';
+import type { ReviewRequest } from '../contract/reviews.ts';
+import { sha256 } from '../store/hash.ts';
+import { withoutConversions } from '../workspace/conversions.ts';
+import { resolveCommit } from '../workspace/git.ts';
+import { paced } from '../workspace/pace.ts';
+import { EMPTY_TREE, isWithin, type Snapshot, type Snapshots } from '../workspace/snapshots.ts';
+import { type Base, findBase } from './base-commit.ts';
+import { DISMISSALS_FILE } from './dismissals.ts';
+import { type Inputs, selectorOfPath } from './inputs.ts';
+import { HIDDEN_FROM_REVIEWERS, leftOutNote } from './plan-artifacts.ts';
+import { CHANGE_INSTRUCTION, reviewerSettings, roomOf, some } from './prompt.ts';
+import { numberDiff, type Piece, split } from './split.ts';
+import type { Subject } from './subject.ts';
+import { type AgentTask, DEFAULT_RED_AT, keyOf, type Planned, type PlannedCheck } from './task.ts';
+import { unseenChanges } from './unseen-changes.ts';
+import { anchoredFindings, type Verdicts } from './verdicts.ts';
+
+/** Reviewers attend better to a part of this size than to all that would fit. */
+const PART_CHARACTERS = 60_000;
+/** A file with a longer diff is generated. It is named as unreviewed, and not paid for. */
+const FILE_DIFF_CHARACTERS = 1_000_000;
+const CHANGE_LIMITS = { files: 10_000, characters: 20_000_000 };
+
+/** The scope of the ids of findings, which must not depend on how a change was split. */
+export const CHANGE_EVAL = 'review';
+
+const tooLarge = (size: string) =>
+  new SpoolError(
+    'too_large',
+    `The change is too large to review: ${size}.`,
+    'Choose a nearer --base, or ignore generated files.',
+  );
+
+/** Turns the change between a base and a snapshot into checks, one for each part. */
+export class ChangePlanner {
+  constructor(
+    private readonly snapshots: Snapshots,
+    private readonly inputs: Inputs,
+    private readonly verdicts: Verdicts,
+    private readonly subject: Subject,
+  ) {}
+
+  async plan(request: ReviewRequest): Promise<Planned> {
+    const { workspace, denyRead, snapshot, owner, name } = this.subject;
+    const base = await this.baseOf(request);
+    const before = base.commit
+      ? await this.snapshots.takeCommit({ root: workspace, denyRead }, base.commit, owner)
+      : { tree: EMPTY_TREE, leftOut: [] };
+    const pin = await this.subject.reviewerPin({}, 'The given settings');
+    const [{ diffs, overlong }, { denied, leftOut }] = await Promise.all([
+      this.diffsSince(before, base),
+      unseenChanges(this.subject, base.commit, request),
+    ]);
+    const settings = { kind: 'change', ...reviewerSettings(pin) };
+    const earlier = this.verdicts
+      .allLatest(workspace)
+      .flatMap(({ kind, verdictId }) => (kind === 'review' ? anchoredFindings(this.verdicts.find(verdictId)) : []));
+
+    const checks: PlannedCheck[] = [];
+    for (const { name: partName, pieces } of split(diffs, Math.min(PART_CHARACTERS, roomOf(pin)))) {
+      const diff = pieces.map(({ text }) => text).join('');
+      const scope = { selectors: pieces.map(({ path }) => selectorOfPath(path)), hidden: [] };
+      const diffKey = keyOf(CHANGE_EVAL, { settings, digest: sha256(diff) });
+      const task: AgentTask = {
+        ...{ kind: 'agent', instruction: CHANGE_INSTRUCTION, red_at: DEFAULT_RED_AT, reviewer: 0, scope, settings },
+        digest: await this.inputs.digest(snapshot, scope),
+        part: { diff, diffKey, earlier },
+      };
+      const key = sha256(diffKey + (await this.inputs.digest(snapshot, WHOLE_PROJECT)));
+      checks.push({ eval: `${CHANGE_EVAL}/${partName}`, kind: 'agent', key, waitsFor: [], task, notes: [] });
+    }
+    for (const path of [...overlong, ...leftOut]) {
+      const key = keyOf(CHANGE_EVAL, { settings, digest: path });
+      checks.push({ eval: `${CHANGE_EVAL}/${path}`, kind: 'agent', key, waitsFor: [], notes: [leftOutNote([path])] });
+    }
+    const warnings = denied.length > 0 ? [`Not reviewed, as \`deny_read\` hides it: ${some(denied, 20)}.`] : [];
+    return { checks, pins: [pin], warnings, subject: `${name} against ${base.name}` };
+  }
+
+  private async baseOf({ commit, base, staged }: ReviewRequest): Promise<Base> {
+    const { workspace } = this.subject;
+    if (staged && base === undefined) return { commit: await resolveCommit(workspace, 'HEAD'), name: 'HEAD' };
+    const found = await findBase(workspace, commit ?? 'HEAD', base);
+    if (commit === undefined || base !== undefined || found.commit !== (await resolveCommit(workspace, commit)))
+      return found;
+    // A commit that is on the default branch already stands for its own change.
+    const parent = await resolveCommit(workspace, `${found.commit}^`);
+    return { commit: parent, name: parent ? 'its parent' : 'nothing' };
+  }
+
+  private async diffsSince(before: Snapshot, { commit }: Base): Promise<{ diffs: Piece[]; overlong: string[] }> {
+    const { snapshot, workspace, isWorkingTree } = this.subject;
+    // What the snapshot could not take would look deleted.
+    const isShown = (path: string) =>
+      path !== DISMISSALS_FILE && !snapshot.leftOut.some((left) => isWithin(path, left.path));
+    const differing = (await this.snapshots.diff(before.tree, snapshot.tree)).filter(({ path }) => isShown(path));
+    const changes = commit && isWorkingTree ? await withoutConversions(workspace, commit, differing) : differing;
+    if (changes.length > CHANGE_LIMITS.files)
+      throw tooLarge(`${changes.length} files, and the most is ${CHANGE_LIMITS.files}`);
+    const overlong: string[] = [];
+    const diffs: Piece[] = [];
+    let characters = 0;
+    const paths = changes.map(({ path }) => path);
+    const patches = await this.snapshots.patches(before.tree, snapshot.tree, { paths });
+    await paced(paths, (path) => {
+      const patch = patches.get(path) ?? '';
+      if (patch.length > FILE_DIFF_CHARACTERS) return void overlong.push(path);
+      characters += patch.length;
+      if (characters > CHANGE_LIMITS.characters)
+        throw tooLarge(`its diff is over ${CHANGE_LIMITS.characters} characters`);
+      diffs.push({ path, text: numberDiff(patch) });
+    });
+    return { diffs, overlong };
+  }
+}
+
+/** What the reviewer of a part may read. */
+export const WHOLE_PROJECT = { selectors: [selectorOfPath('.')], hidden: [HIDDEN_FROM_REVIEWERS] };

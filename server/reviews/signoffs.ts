@@ -1,0 +1,67 @@
+import { noUsage } from '../contract/common.ts';
+import { SpoolError } from '../contract/errors.ts';
+import type { PlacedCheck, SignoffRequest } from '../contract/reviews.ts';
+import { findWorkspace } from '../workspace/root.ts';
+import type { Parts } from './parts.ts';
+import { placeOfCheck } from './verification-table.ts';
+import type { Verifier } from './verifier.ts';
+
+const awaitsSignoff = ({ kind, status }: Pick<PlacedCheck, 'kind' | 'status'>) =>
+  kind === 'human' && status === 'WAITING';
+
+/** The verdicts that people give. */
+export class Signoffs {
+  constructor(
+    private readonly parts: Parts,
+    private readonly verifier: Verifier,
+  ) {}
+
+  /** Of each eval, only the check for its newest inputs. */
+  waiting(folder: string | undefined): PlacedCheck[] {
+    const { table, views } = this.parts;
+    const root = folder && findWorkspace(folder).root;
+    return table.newestHumanChecks(root).flatMap((id) => {
+      const check = views.check(id);
+      return awaitsSignoff(check) ? [check] : [];
+    });
+  }
+
+  /** `name` is a check's id, or an eval's. The verdict goes to every check that waits for the same key. */
+  sign(name: string, { verdict, note, workspace: folder, env }: SignoffRequest): PlacedCheck {
+    const { store, table, views, verdicts } = this.parts;
+    const { id, key, verificationId, workspace } = this.waitingCheck(name, folder);
+    const { record, checks } = views.standing(verificationId);
+    const { plan } = record;
+    const { scope, settings } = table.task(record, { number: checks.findIndex((check) => check.id === id) + 1 });
+    store.write(() => {
+      const verdictId = verdicts.add({
+        ...{ key, workspace, checkId: id, kind: 'human', verdict, findings: [], usage: noUsage, incremental: false },
+        ...{ reference: null, forced: plan.request.force ?? false, result: note === undefined ? {} : { note } },
+        basis: { tree: plan.snapshot.tree, denyRead: plan.denyRead, scope, settings },
+      });
+      // Oldest first, so that the newest check becomes the eval's latest.
+      for (const verification of table.open().reverse()) {
+        const check = table.checks(verification).find((each) => each.key === key && !each.verdictId);
+        if (!check) continue;
+        table.updateCheck(verification, check, { verdictId, source: check.id === id ? 'executed' : 'reused' });
+        this.verifier.wake(verification.id, env);
+      }
+    });
+    return views.check(id);
+  }
+
+  private waitingCheck(name: string, folder: string | undefined): PlacedCheck {
+    const hint = '`spool signoff` lists the checks that wait for one.';
+    const check = placeOfCheck(name)
+      ? this.parts.views.check(name)
+      : folder && this.waiting(folder).find((each) => each.eval === name);
+    if (!check) throw new SpoolError('not_found', `No check "${name}" waits for a sign-off.`, hint);
+    if (awaitsSignoff(check)) return check;
+    if (check.kind !== 'human') throw new SpoolError('invalid_request', `${check.eval} is not a human eval.`, hint);
+    throw new SpoolError(
+      check.verdict ? 'already_answered' : 'conflict',
+      `${check.eval} does not wait for a sign-off: it is ${check.status}.`,
+      `\`spool verify ${check.verdict ? '--force ' : ''}${check.eval}\` asks for one.`,
+    );
+  }
+}

@@ -1,0 +1,140 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { fakeModel } from './support/fake-model.ts';
+import { writeFiles } from './support/files.ts';
+import { initRepository } from './support/git.ts';
+import {
+  agent,
+  declaring,
+  findBugs,
+  node,
+  only,
+  outcomes,
+  settled,
+  startVerifying,
+  verify,
+} from './support/reviews.ts';
+import { eventually, startSpool } from './support/spool.ts';
+
+const folders = (...names: string[]) => Object.fromEntries(names.map((name) => [`${name}/a.txt`, name]));
+
+test('a check waits for what it depends on, is BLOCKED for free, and a cycle blocks nothing', async () => {
+  const model = await fakeModel(findBugs);
+  const toml = declaring({
+    plain: {},
+    spec: { review: agent() },
+    code: { review: agent('Against {spec} and {plain}.') },
+    docs: { review: agent('Against {code}.') },
+    linted: { review: agent(), lint: node('process.exit(1)') },
+    hen: { review: agent('With {egg}.') },
+    egg: { review: agent('With {hen}.'), lint: node('process.exit(1)') },
+  });
+  const files = {
+    ...folders('plain', 'code', 'docs', 'linted', 'hen', 'egg'),
+    'spec/a.txt': 'BUG',
+    'spool.toml': toml,
+  };
+  const spool = await startSpool({ model, files });
+
+  const all = await verify(spool);
+  expect(outcomes(all)).toEqual({
+    ...{ 'spec/review': 'RED executed', 'code/review': 'BLOCKED', 'docs/review': 'BLOCKED' },
+    ...{ 'linted/lint': 'RED executed', 'linted/review': 'BLOCKED' },
+    ...{ 'hen/review': 'GREEN executed', 'egg/lint': 'RED executed', 'egg/review': 'BLOCKED' },
+  });
+  expect(all.checks.find((check) => check.eval === 'code/review')?.blockedBy).toEqual(['spec/review']);
+  expect(model.requests).toHaveLength(2);
+
+  writeFiles(spool.workspace, { 'spec/a.txt': 'fine' });
+  expect(Object.entries(outcomes(await verify(spool, { select: ['docs/review'] })))).toEqual(
+    ['spec', 'code', 'docs'].map((name) => [`${name}/review`, 'GREEN executed']),
+  );
+});
+
+test("a command needs trust, runs in the live tree with the caller's environment, and only its GREEN is reused", async () => {
+  const script = `console.log(process.cwd(), process.argv[2], process.env.COLOUR, process.env.MY_TOKEN);
+    process.exit(require('fs').existsSync('ignored') ? 0 : 7)`;
+  const lint = { kind: 'command', command: ['node', 'check.cjs', '{notes}'], inputs: [] };
+  const files = { ...folders('notes'), 'check.cjs': script, '.gitignore': 'ignored' };
+  const spool = await startSpool({ files: { ...files, 'spool.toml': declaring({ notes: { lint, all: node('') } }) } });
+  expect(await spool.cli(['verify'])).toMatchObject({ code: 3, stderr: expect.stringContaining('spool trust') });
+
+  const failed = await spool.cli(['verify', '--trust'], { env: { COLOUR: 'blue', MY_TOKEN: 'hush' } });
+  expect(failed).toMatchObject({ code: 1, stdout: expect.stringContaining(`${spool.workspace} notes blue undefined`) });
+  writeFiles(spool.workspace, { ignored: '' });
+  expect(outcomes(await verify(spool))).toEqual({ 'notes/lint': 'GREEN executed', 'notes/all': 'GREEN reused' });
+  writeFiles(spool.workspace, { 'elsewhere.txt': '' });
+  expect(outcomes(await verify(spool))).toEqual({ 'notes/lint': 'GREEN reused', 'notes/all': 'GREEN executed' });
+  writeFiles(spool.workspace, { 'check.cjs': '' });
+  expect(outcomes(await verify(spool, { select: ['notes/lint'] }))).toEqual({ 'notes/lint': 'GREEN executed' });
+});
+
+test('a timeout, a missing program and changed inputs give ERROR', async () => {
+  const evals = {
+    slow: node('setInterval(() => {}, 1000)', { timeout: '100ms', inputs: [] }),
+    missing: { kind: 'command', command: ['no-such-program'], inputs: [] },
+  };
+  const writes = node("require('fs').writeFileSync('other/a.txt', 'changed')", { inputs: [] });
+  const toml = declaring({ notes: evals, other: { writes } });
+  const spool = await startSpool({ files: { ...folders('notes', 'other'), 'spool.toml': toml } });
+
+  const { checks } = await verify(spool);
+
+  expect(checks.map(({ error }) => error?.code)).toEqual(['command_timeout', 'command_failed', 'inputs_changed']);
+  expect(checks[2]?.error?.message).toContain('other/a.txt');
+});
+
+test('commands with one mutex never overlap, and one cut by a crash runs again', async () => {
+  const script = `const fs = require('fs');
+    fs.appendFileSync('../log', '(');
+    setInterval(() => fs.existsSync('../go') && process.exit(fs.appendFileSync('../log', ')')), 5)`;
+  const evals = Object.fromEntries(['a', 'b', 'c'].map((name) => [name, node(script, { mutex: 'db' })]));
+  const spool = await startSpool({ files: { ...folders('notes'), 'spool.toml': declaring({ notes: evals }) } });
+  const log = () => readFileSync(join(spool.root, 'log'), 'utf8');
+  const started = await startVerifying(spool);
+  await eventually(() => expect(log()).toBe('('));
+
+  await spool.killAndRestart();
+  await eventually(() => expect(log()).toBe('(('));
+  writeFiles(spool.root, { go: '' });
+
+  expect((await settled(spool, started)).counts).toEqual({ GREEN: 3 });
+  expect(log()).toBe('(()()()');
+});
+
+test('with --commit a command judges the commit, whatever the working tree holds', async () => {
+  const lint = node("process.exit(require('fs').readFileSync('notes/a.txt', 'utf8') === 'notes' ? 1 : 0)");
+  const spool = await startSpool({ files: { ...folders('notes'), 'spool.toml': declaring({ notes: { lint } }) } });
+  initRepository(spool.workspace, {});
+  writeFiles(spool.workspace, { 'notes/a.txt': 'mended, and not committed' });
+
+  expect((await verify(spool, { commit: 'HEAD' })).status).toBe('RED');
+  expect((await verify(spool)).status).toBe('GREEN');
+});
+
+test('a human eval waits across a restart, holds for its exact inputs, and lets its dependants go on', async () => {
+  const after = node("require('fs').writeFileSync('../ran', '')", { inputs: ['terms'] });
+  const toml = declaring({ terms: { legal: { kind: 'human', instruction: 'Read {terms}.' } }, site: { after } });
+  const spool = await startSpool({ files: { ...folders('terms', 'site'), 'spool.toml': toml } });
+  const waiting = await spool.cli(['verify', '--trust', '--json']);
+  const verification = JSON.parse(waiting.stdout);
+  expect([waiting.code, outcomes(verification)]).toEqual([3, { 'terms/legal': 'WAITING', 'site/after': 'BLOCKED' }]);
+  await verify(spool);
+
+  await spool.killAndRestart();
+  expect(await spool.api('GET /v1/signoffs')).toMatchObject({ items: [{ notes: ['Read terms.'] }] });
+  expect((await spool.cli(['signoff', verification.checks[0].id, 'green', '--note', 'Read'])).code).toBe(0);
+
+  expect((await settled(spool, verification)).status).toBe('GREEN');
+  expect(existsSync(join(spool.root, 'ran'))).toBe(true);
+  expect(await spool.api('GET /v1/signoffs')).toMatchObject({ items: [] });
+  expect(only(await verify(spool, { select: ['terms'] }))).toMatchObject({
+    source: 'reused',
+    result: { note: 'Read' },
+  });
+  writeFiles(spool.workspace, { 'terms/a.txt': 'new terms' });
+  expect((await verify(spool)).status).toBe('WAITING');
+  await spool.api('POST /v1/checks/terms%2Flegal/signoff', { verdict: 'RED', workspace: spool.workspace });
+  expect(outcomes(await verify(spool))).toEqual({ 'terms/legal': 'RED reused', 'site/after': 'BLOCKED' });
+});
