@@ -54,7 +54,7 @@ test('an answer that misses the output schema gets one repair turn, and then fai
   const session = await spool.createSession({ output_schema });
 
   expect((await spool.ask(session, 'count')).answer).toBe('{"count": 2}');
-  expect(model.requests[1]?.lastUserText).toContain('answer/count must be integer');
+  expect(model.requests[1]?.notes.at(-1)?.text).toContain('answer/count must be integer');
   expect((await spool.ask(session, 'again')).error).toMatchObject({
     code: 'invalid_answer',
     message: expect.stringContaining("'count'"),

@@ -83,9 +83,11 @@ test('the summary, the run, the events and the export match the contract and add
     recentSteps: [100, 200, 300].map((inputTokens, index) => ({ step: index + 1, usage: { inputTokens } })),
   });
   const events = (await spool.events(session)).map((event) => SessionEvent.parse(event));
-  expect(events.slice(0, 7).map(({ type }) => type)).toEqual([
+  expect(events.slice(0, 9).map(({ type }) => type)).toEqual([
     'pinned',
     'run_start',
+    'note',
+    'note',
     'message',
     'reply',
     'tool_start',
@@ -190,7 +192,7 @@ describe('event streams', () => {
     await eventually(() => expect(heard.at(-1)?.data.type).toBe('run_end'));
 
     expect(heard.map(({ id, data }) => `${data.type}${id ?? ''}`).join(' ')).toMatch(
-      /^run_start2 message3 (delta )+reply4 run_end5$/,
+      /^run_start2 note3 note4 message5 (delta )+reply6 run_end7$/,
     );
     expect(heard.map(({ data }) => (data.type === 'delta' ? data.text : '')).join('')).toBe('Hello there, world.');
   });
@@ -202,12 +204,12 @@ describe('event streams', () => {
     const [stalled, attentive] = [await listen(spool, path), await listen(spool, path)];
     stalled.response.pause();
     for (let n = 0; n < 6; n++) await spool.ask(session, `${n} ${'x'.repeat(3_000_000)}`);
-    await eventually(() => expect(ids(attentive.heard)).toEqual(seqsFrom(1, 25)));
-    expect(ids(stalled.heard).length).toBeLessThan(25);
+    await eventually(() => expect(ids(attentive.heard)).toEqual(seqsFrom(1, 27)));
+    expect(ids(stalled.heard).length).toBeLessThan(27);
     expect(statSync(join(spool.home, 'spool.db-wal')).size).toBeLessThan(16_000_000);
 
     stalled.response.resume();
-    await eventually(() => expect(ids(stalled.heard)).toEqual(seqsFrom(1, 25)));
+    await eventually(() => expect(ids(stalled.heard)).toEqual(seqsFrom(1, 27)));
   });
 
   test('the daemon-wide stream tells of each change to a run', async () => {

@@ -1,0 +1,158 @@
+import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import type { Grant, ShownSetting } from '../server/contract/config.ts';
+import { fakeModel, say } from './support/fake-model.ts';
+import { writeFiles } from './support/files.ts';
+import { startSpool, type TestSpool } from './support/spool.ts';
+
+const project = (spool: TestSpool, text: string) => writeFiles(spool.workspace, { 'spool.toml': text });
+const refusedSession = (spool: TestSpool, more = {}) => spool.refusal('POST /v1/sessions', { workspace: spool.workspace, ...more });
+
+test('each layer wins over the one before, key by key, and `config show` says which did', async () => {
+  const spool = await startSpool({
+    model: await fakeModel([]),
+    config: {
+      ...{ effort: 'low', verbosity: 'low', temperature: 0.1, service_tier: 'flex', deny_read: ['user.txt'] },
+      budget: { max_steps: 5, max_tokens: 100 },
+      models: { 'fake/model': { context_window: 9000, effort: 'max' } },
+      profiles: { fast: { temperature: 0.3, service_tier: 'auto' } },
+      mcp_servers: { docs: { command: ['docs'], env: { TOKEN: 'planted' } } },
+    },
+    files: { 'spool.toml': 'verbosity = "high"\ntemperature = 0.2\ndeny_read = ["project.txt"]\n[budget]\nmax_steps = 6' },
+  });
+
+  const { stdout } = await spool.cli(['config', 'show', '--json', '--profile', 'fast', '-c', 'service_tier=priority']);
+
+  const shown = Object.fromEntries(JSON.parse(stdout).items.map(({ key, value, layer }: ShownSetting) => [key, [value, layer]]));
+  expect(shown).toMatchObject({
+    permissions: ['workspace-write', 'defaults'],
+    context_window: [9000, 'model'],
+    effort: ['low', 'user'],
+    'budget.max_tokens': [100, 'user'],
+    'budget.max_steps': [6, 'project'],
+    verbosity: ['high', 'project'],
+    temperature: [0.3, 'profile'],
+    service_tier: ['priority', 'flags'],
+    deny_read: [expect.arrayContaining(['**/.env', 'user.txt', 'project.txt']), 'project'],
+  });
+  expect(stdout).not.toContain('planted');
+  expect((await spool.cli(['config', 'show'])).stdout).toMatch(/^verbosity +project +"high"$/m);
+});
+
+test('a faulty project file names itself, the key or line, and what was expected', async () => {
+  const spool = await startSpool({ model: await fakeModel([]) });
+  for (const [text, problem] of [
+    ['efort = "low"', /efort: unknown key\. Did you mean effort\?/],
+    ['[budget]\nmax_step = 3', /budget\.max_step: unknown key\. Did you mean max_steps\?/],
+    ['effort = "lots"', /effort: expected one of .*"low"/],
+    ['\n\nmodel = ', /line 3/],
+    ['instructions_file = "gone.md"', /instructions_file: .*gone\.md does not exist/],
+    ['instructions = "a"\ninstructions_file = "b"', /both set/],
+    ['[mcp_servers.x]\nallow = []', /mcp_servers\.x: expected either command or url/],
+    ...['providers.x', 'daemon', 'sessions', 'team', 'lockfile', 'queue'].map((key) => [`[${key}]`, /only the user may set this/] as const),
+    ['notify = ["x"]', /notify: only the user/],
+  ] as const) {
+    project(spool, text);
+    const { code, message } = await refusedSession(spool);
+    expect(code).toBe('invalid_config');
+    expect(message).toContain(join(spool.workspace, 'spool.toml'));
+    expect(message).toMatch(problem);
+  }
+  project(spool, '[profiles.fast]');
+  expect((await refusedSession(spool, { profile: 'fsat' })).message).toContain('Did you mean fast?');
+  expect((await spool.api('GET /v1/sessions')).items).toEqual([]);
+});
+
+test('files saved on Windows give the pin of clean ones', async () => {
+  const spool = await startSpool({ model: await fakeModel([]) });
+  const files = {
+    'spool.toml': 'instructions_file = "prompts/é b.md"\ndeveloper_instructions = """\nune\ndeux"""\n',
+    'prompts/é b.md': 'Soyez\nbref é\n',
+    'AGENTS.md': 'one\ntwo\n',
+  };
+  const pinNow = async () => spool.api(`GET /v1/sessions/${(await spool.createSession()).id}/pin`);
+  writeFiles(spool.workspace, files);
+  const clean = await pinNow();
+  for (const [name, text] of Object.entries(files)) writeFiles(spool.workspace, { [name]: `\uFEFF${text.replaceAll('\n', '\r\n')}` });
+
+  expect(clean.config).toMatchObject({ instructions: 'Soyez\nbref é\n', developer_instructions: 'une\ndeux' });
+  expect(await pinNow()).toEqual(clean);
+});
+
+test('a broken spool.toml stops no session that exists', async () => {
+  const spool = await startSpool({ model: await fakeModel([say('fine')]) });
+  const session = await spool.createSession();
+  project(spool, '[[[');
+  expect((await spool.ask(session, 'hi')).answer).toBe('fine');
+});
+
+test('`init` writes a spool.toml that fits the project, names the model, and overwrites nothing', async () => {
+  const files = { 'package.json': '{"scripts": {"test": "vitest"}}', 'src/a.js': '' };
+  const spool = await startSpool({ model: await fakeModel([]), files });
+
+  expect((await spool.cli(['init'])).code).toBe(0);
+
+  const text = readFileSync(join(spool.workspace, 'spool.toml'), 'utf8');
+  for (const line of ['model = "fake/model"', 'path = "src"', 'command = ["npm", "test"]']) expect(text).toContain(line);
+  expect((await spool.cli(['config', 'show'])).stdout).toMatch(/^model +project/m);
+  expect(await spool.cli(['init'])).toMatchObject({ code: 2, stderr: expect.stringContaining('exists already') });
+});
+
+describe('trust', () => {
+  test('all that would run, reach, read or allow more needs it; nothing else does', async () => {
+    const spool = await startSpool({ model: await fakeModel([]), files: { 'inside.md': 'ok', '.env': 'KEY=1' } });
+    writeFiles(spool.root, { 'outside.md': 'private' });
+    symlinkSync(join(spool.root, 'outside.md'), join(spool.workspace, 'link.md'));
+    for (const [text, key] of [
+      ['permissions = "full-access"', 'permissions'],
+      ['instructions_file = "../outside.md"', 'instructions_file'],
+      ['instructions_file = "../missing.md"', 'instructions_file'],
+      ['instructions_file = "link.md"', 'instructions_file'],
+      ['developer_instructions_file = ".env"', 'developer_instructions_file'],
+      ['mcp_servers.x.command = ["touch", "ran"]', 'mcp_servers.x'],
+      ['sandbox.allow_hosts = ["example.test"]', 'sandbox.allow_hosts'],
+      ['shell.pass_env = ["NPM_TOKEN"]', 'shell.pass_env'],
+      ['worktree.setup = ["make"]', 'worktree.setup'],
+      ['profiles.p.permissions = "full-access"', 'permissions'],
+    ] as const) {
+      project(spool, text);
+      const refusal = await refusedSession(spool, text.startsWith('profiles') ? { profile: 'p' } : {});
+      expect(refusal, text).toMatchObject({ code: 'needs_trust', details: { grants: [{ key }] } });
+    }
+    expect(() => readFileSync(join(spool.workspace, 'ran'))).toThrow();
+
+    project(spool, 'permissions = "read-only"\ninstructions_file = "inside.md"\nprofiles.p.permissions = "full-access"');
+    await spool.createSession();
+    project(spool, 'permissions = "full-access"');
+    await spool.createSession({ permissions: 'read-only' });
+  });
+
+  test('it is bound to the content and the workspace, and --trust lasts for one call', async () => {
+    const spool = await startSpool({ model: await fakeModel(() => say('ok')) });
+    const hosts = (host: string) => `sandbox.allow_hosts = ["${host}"]`;
+    project(spool, hosts('a.test'));
+
+    expect(await spool.cli(['run', 'hi'])).toMatchObject({ code: 3, stderr: expect.stringContaining('spool trust') });
+    expect((await spool.cli(['run', '--trust', 'hi'])).code).toBe(0);
+    expect((await refusedSession(spool)).code).toBe('needs_trust');
+    expect((await spool.cli(['trust'])).stdout).toContain('sandbox.allow_hosts = ["a.test"]');
+    project(spool, `# A comment changes nothing.\neffort = "low"\n${hosts('a.test')}`);
+    await spool.createSession();
+
+    const clone = join(spool.root, 'clone');
+    mkdirSync(clone);
+    writeFiles(clone, { 'spool.toml': hosts('a.test') });
+    expect((await refusedSession(spool, { workspace: clone })).code).toBe('needs_trust');
+
+    project(spool, hosts('b.test'));
+    const seen = await spool.api<{ grants: Grant[] }>('POST /v1/trust', { workspace: spool.workspace });
+    project(spool, hosts('c.test'));
+    await spool.api('POST /v1/trust', { workspace: spool.workspace, grant: seen.grants.map(({ id }) => id) });
+    expect((await refusedSession(spool)).code, 'what changed after it was seen').toBe('needs_trust');
+
+    project(spool, hosts('a.test'));
+    await spool.cli(['trust', '--revoke']);
+    expect((await refusedSession(spool)).code).toBe('needs_trust');
+  });
+});
