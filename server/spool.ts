@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { Projects } from './config/projects.ts';
 import { Trust } from './config/trust.ts';
 import type { UserConfigFile } from './config/user-config.ts';
+import { Notifier } from './notify.ts';
 import type { Accounts } from './providers/accounts.ts';
 import type { Credentials } from './providers/credentials.ts';
 import { Queue } from './queue/queue.ts';
@@ -82,6 +83,7 @@ export class Spool {
   readonly contextViews: ContextViews = new ContextViews(this);
   readonly maker: SessionMaker = new SessionMaker(this);
   readonly sender: Sender = new Sender(this);
+  private readonly notifier: Notifier = new Notifier(this);
   readonly team: TeamClient;
   readonly reviews: Reviews;
   readonly reviewer: Role;
@@ -155,6 +157,11 @@ export class Spool {
     if (status === 'queued' || status === 'running') return;
     // Codes only: a provider's message may quote the prompt.
     this.logger.info({ run: id, session: sessionId, cause: error?.code ?? wait?.reason, activeMs }, `run ${status}`);
-    if (isMessageRun(run) && run.state.parentRunId) this.subagents.reconsider(run.state.parentRunId);
+    if (!isMessageRun(run)) return;
+    if (run.state.parentRunId) this.subagents.reconsider(run.state.parentRunId);
+    else if (this.config.latestValid()?.notify) {
+      const session = this.sessionTable.find(run.sessionId);
+      if (session?.written) this.notifier.tell(this.runViews.present(run), session.workspace);
+    }
   }
 }

@@ -12,7 +12,9 @@ const asker = () =>
   fakeModel(({ afterTools, lastUserText, toolResults }) => {
     if (afterTools) return say(toolResults.join());
     if (lastUserText.startsWith('delegate ')) return callTool('agent', { task: lastUserText.slice(9) });
-    return lastUserText === 'chat' ? say('chatted') : callTool('shell', { command: lastUserText, unsandboxed: true });
+    return lastUserText === 'chat'
+      ? say('chatted')
+      : callTool('shell', { command: lastUserText, outside_sandbox: true });
   });
 
 const answer = (spool: TestSpool, { waitingFor }: Run, decision: string, reason?: string) =>
@@ -30,7 +32,10 @@ test('a question holds no slot, survives a crash, is answered once, and its comm
   expect(existsSync(join(spool.workspace, 'log'))).toBe(false);
 
   expect((await spool.cli(['approve', approval.id])).code).toBe(0);
-  expect(await spool.cli(['deny', approval.id])).toMatchObject({ code: 2, stderr: expect.stringContaining('approved already') });
+  expect(await spool.cli(['deny', approval.id])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('approved already'),
+  });
   expect((await spool.wait({ id: approval.runId })).status).toBe('done');
   expect(readFileSync(join(spool.workspace, 'log'), 'utf8')).toBe('once\n');
   expect((await spool.ask({ id: approval.sessionId }, 'echo once >> log')).needsPerson, 'once is once').toBe(true);
@@ -49,7 +54,14 @@ test('a denial tells the model why, a cancel withdraws the question, and listene
 
   await expect(answer(spool, cancelled, 'once')).rejects.toThrow('withdrawn');
   expect(existsSync(join(spool.workspace, 'x'))).toBe(false);
-  await eventually(() => expect(heard.flatMap(({ data }) => (data.type === 'approval' ? data.approval.status : []))).toEqual(['pending', 'denied', 'pending', 'withdrawn']));
+  await eventually(() =>
+    expect(heard.flatMap(({ data }) => (data.type === 'approval' ? data.approval.status : []))).toEqual([
+      'pending',
+      'denied',
+      'pending',
+      'withdrawn',
+    ]),
+  );
 });
 
 test('`always` answers like questions in that workspace, now and later, until it is forgotten', async () => {
@@ -68,7 +80,10 @@ test('`always` answers like questions in that workspace, now and later, until it
 test("a sub-agent's question reaches whoever waits for its parent", async () => {
   const spool = await startSpool({ model: await asker() });
   const parent = await spool.ask(await spool.createSession(), 'delegate echo from-child');
-  expect(parent).toMatchObject({ needsPerson: true, waitingFor: { message: expect.stringContaining('echo from-child') } });
+  expect(parent).toMatchObject({
+    needsPerson: true,
+    waitingFor: { message: expect.stringContaining('echo from-child') },
+  });
 
   await answer(spool, parent, 'once');
   expect((await spool.wait(parent)).answer).toContain('from-child');

@@ -26,14 +26,18 @@ test.each(wireNames)('1,000 steps finish in a 16k window on %s', async (wire) =>
   expect(requests.filter(({ raw }) => !raw.includes(TASK) || !raw.includes('House rules.'))).toEqual([]);
   expect(new Set(requests.map(({ instructions }) => instructions)).size).toBe(1);
   const transitions = (await transitionsOf(spool, session)).map((each) => Transition.parse(each));
-  const breaks = [...requests.keys()].filter((index) => !requests[index]?.raw.startsWith(requests[index - 1]?.raw.slice(0, -2) ?? ''));
+  const breaks = [...requests.keys()].filter(
+    (index) => !requests[index]?.raw.startsWith(requests[index - 1]?.raw.slice(0, -2) ?? ''),
+  );
   expect(breaks).toEqual(transitions.map(({ step }) => step));
   expect(transitions.length).toBeGreaterThan(10);
   const first = breaks[0] ?? 0;
   expect(requests[first]?.toolResults, 'recent steps are kept').toEqual(requests[first - 1]?.toolResults);
   expect(requests[first]?.raw, 'their reasoning is not').not.toContain('next.');
   for (const step of [first, first + 1]) {
-    expect(await (await spool.fetch(`GET /v1/sessions/${session.id}/steps/${step}/request`)).text()).toBe(requests[step - 1]?.raw);
+    expect(await (await spool.fetch(`GET /v1/sessions/${session.id}/steps/${step}/request`)).text()).toBe(
+      requests[step - 1]?.raw,
+    );
   }
 });
 
@@ -63,7 +67,8 @@ test('the open task, earlier messages and the plan are kept whatever the summary
   const model = await fakeModel((request) => {
     if (asksForSummary(request)) return say('Task X is done.');
     if (model.requests.length === 1) return say('X is finished: the password hint is zebra.');
-    if (model.requests.length === 2) return callTool('plan', { items: [{ text: 'Read it all', status: 'in_progress' }] });
+    if (model.requests.length === 2)
+      return callTool('plan', { items: [{ text: 'Read it all', status: 'in_progress' }] });
     if (!openingOf(request)) return reader(request);
     if (hasRecalled) return say('Y is finished');
     hasRecalled = true;
@@ -75,45 +80,79 @@ test('the open task, earlier messages and the plan are kept whatever the summary
   await spool.ask(session, 'Now do task Y');
 
   const [next, last] = model.requests.slice(-2);
-  expect(openingOf(next)).toMatch(/earlier messages.*Do task X.*Task X is done.*\[>\] Read it all.*open task.*Now do task Y\n<\/message>$/s);
+  expect(openingOf(next)).toMatch(
+    /earlier messages.*Do task X.*Task X is done.*\[>\] Read it all.*open task.*Now do task Y\n<\/message>$/s,
+  );
   expect(next?.raw).not.toContain('zebra');
   expect(last?.toolResults[0]).toMatch(/^#\d+ You: X is finished: the password hint is zebra/);
-  expect((await spool.cli(['session', 'show', 'last'])).stdout).toMatch(/zebra[\s\S]*── compaction: about \d+ tokens[\s\S]*Y is finished/);
+  expect((await spool.cli(['session', 'show', 'last'])).stdout).toMatch(
+    /zebra[\s\S]*── compaction: about \d+ tokens[\s\S]*Y is finished/,
+  );
 });
 
 describe('a window that is not what the config says', () => {
-  test.each(wireNames)('an overflow on %s leads to compaction and a retry, and the real window is learned', async (wire) => {
-    const model = await fakeModel(longReader(120), { ...anyBreaks, contextWindow: 9000 });
-    const spool = await startSpool({ model, wire, files });
-    const session = await spool.createSession({ context_window: 100_000 });
+  test.each(wireNames)(
+    'an overflow on %s leads to compaction and a retry, and the real window is learned',
+    async (wire) => {
+      const model = await fakeModel(longReader(120), { ...anyBreaks, contextWindow: 9000 });
+      const spool = await startSpool({ model, wire, files });
+      const session = await spool.createSession({ context_window: 100_000 });
 
-    expect((await spool.ask(session, TASK)).answer).toBe('finished');
-    expect(model.requests.filter(({ raw }) => tokensOf(raw) > 9000)).toHaveLength(1);
-    expect((await transitionsOf(spool, session))[0]).toMatchObject({ kind: 'compaction', trigger: expect.stringContaining('overflow') });
-  });
+      expect((await spool.ask(session, TASK)).answer).toBe('finished');
+      expect(model.requests.filter(({ raw }) => tokensOf(raw) > 9000)).toHaveLength(1);
+      expect((await transitionsOf(spool, session))[0]).toMatchObject({
+        kind: 'compaction',
+        trigger: expect.stringContaining('overflow'),
+      });
+    },
+  );
 
   test('after a switch to a small model the history is cut to fit its summary request', async () => {
     const [large, small] = [await fakeModel(longReader(100)), await fakeModel(longReader(0), { contextWindow: 8000 })];
-    const config = { providers: { small: { wire: 'chat', base_url: small.url } }, models: { 'small/m': { context_window: 8000 } } };
+    const config = {
+      providers: { small: { wire: 'chat', base_url: small.url } },
+      models: { 'small/m': { context_window: 8000 } },
+    };
     const spool = await startSpool({ model: large, files, config });
     const session = await spool.createSession();
     await spool.ask(session, TASK);
 
-    expect((await spool.ask(session, [{ type: 'text', text: 'And now?' }, { type: 'image', data: png }], { config: { model: 'small/m' } })).answer).toBe('finished');
+    expect(
+      (
+        await spool.ask(
+          session,
+          [
+            { type: 'text', text: 'And now?' },
+            { type: 'image', data: png },
+          ],
+          { config: { model: 'small/m' } },
+        )
+      ).answer,
+    ).toBe('finished');
     expect(small.requests.map(asksForSummary)).toEqual([true, false]);
     expect(small.requests[1]).toMatchObject({ lastUserText: 'And now?', raw: expect.stringContaining(png) });
-    expect(await (await spool.fetch(`GET /v1/sessions/${session.id}/steps/101/request`)).text()).toBe(small.requests[0]?.raw);
+    expect(await (await spool.fetch(`GET /v1/sessions/${session.id}/steps/101/request`)).text()).toBe(
+      small.requests[0]?.raw,
+    );
   });
 
   test('a message or a result that is too large in itself leaves the session usable', async () => {
-    const model = await fakeModel((request) => {
-      if (asksForSummary(request)) return say('Summary.');
-      return request.lastUserText === 'read' && !request.afterTools ? callTool('read', { path: 'long.txt' }) : say('fine');
-    }, { ...anyBreaks, contextWindow: WINDOW });
+    const model = await fakeModel(
+      (request) => {
+        if (asksForSummary(request)) return say('Summary.');
+        return request.lastUserText === 'read' && !request.afterTools
+          ? callTool('read', { path: 'long.txt' })
+          : say('fine');
+      },
+      { ...anyBreaks, contextWindow: WINDOW },
+    );
     const spool = await startSpool({ model, files, config: { context_window: WINDOW } });
     const session = await spool.createSession();
 
-    expect((await spool.ask(session, manyLines)).error).toMatchObject({ code: 'context_too_large', message: expect.stringContaining('message itself') });
+    expect((await spool.ask(session, manyLines)).error).toMatchObject({
+      code: 'context_too_large',
+      message: expect.stringContaining('message itself'),
+    });
     expect((await spool.ask(session, 'read')).answer).toBe('fine');
     expect(model.requests.at(-1)?.toolResults[0]).toContain('Cut here to fit');
     expect(Math.max(...model.requests.map(({ raw }) => tokensOf(raw)))).toBeLessThan(WINDOW);
@@ -130,7 +169,11 @@ describe('a window that is not what the config says', () => {
 describe('by hand', () => {
   test('messages that arrive during a compaction are answered once each, in order', async () => {
     const summarised = gate();
-    const model = await fakeModel(async (request) => (asksForSummary(request) ? summarised.then(() => say('The summary.')) : say(`re: ${request.lastUserText}`)), anyBreaks);
+    const model = await fakeModel(
+      async (request) =>
+        asksForSummary(request) ? summarised.then(() => say('The summary.')) : say(`re: ${request.lastUserText}`),
+      anyBreaks,
+    );
     const spool = await startSpool({ model });
     const session = await spool.createSession();
     await spool.ask(session, 'one');
@@ -140,7 +183,10 @@ describe('by hand', () => {
     summarised.open();
 
     expect(await compaction).toMatchObject({ code: 0, stdout: 'The summary.\n' });
-    expect(await Promise.all(runs.map(async (run) => (await spool.wait(run)).answer))).toEqual(['re: two', 're: three']);
+    expect(await Promise.all(runs.map(async (run) => (await spool.wait(run)).answer))).toEqual([
+      're: two',
+      're: three',
+    ]);
     expect(model.breaks).not.toContain(1);
     expect(model.requests[1]?.notes.at(-1)?.text).toContain('focus on: the tests');
     expect(model.requests).toHaveLength(4);
@@ -148,13 +194,19 @@ describe('by hand', () => {
   });
 
   test('a failed or empty summary changes nothing', async () => {
-    const model = await fakeModel([say('one'), fail(400, { error: { message: 'No.' } }), say(' '), say(''), say('two')], anyBreaks);
+    const model = await fakeModel(
+      [say('one'), fail(400, { error: { message: 'No.' } }), say(' '), say(''), say('two')],
+      anyBreaks,
+    );
     const spool = await startSpool({ model });
     const session = await spool.createSession();
     await spool.ask(session, 'hi');
     const compact = () => spool.api<Run>(`POST /v1/sessions/${session.id}/compact?wait=true`, {});
 
-    expect([(await compact()).error?.code, (await compact()).error?.code]).toEqual(['request_rejected', 'compaction_failed']);
+    expect([(await compact()).error?.code, (await compact()).error?.code]).toEqual([
+      'request_rejected',
+      'compaction_failed',
+    ]);
     await spool.ask(session, 'again');
     expect(model.requests[4]?.history.map(({ text }) => text)).toEqual(['hi', 'one', 'again']);
     expect(model.requests[4]?.raw.startsWith(model.requests[0]?.raw.slice(0, -2) ?? '?')).toBe(true);
@@ -162,7 +214,15 @@ describe('by hand', () => {
   });
 
   test('a reset leaves an orientation and none of the conversation', async () => {
-    const model = await fakeModel([callTool('write', { path: 'made.txt', content: 'x' }), callTool('read', { path: 'gone.txt' }), say('chatter'), say('ok')], anyBreaks);
+    const model = await fakeModel(
+      [
+        callTool('write', { path: 'made.txt', content: 'x' }),
+        callTool('read', { path: 'gone.txt' }),
+        say('chatter'),
+        say('ok'),
+      ],
+      anyBreaks,
+    );
     const spool = await startSpool({ model });
     const session = await spool.createSession({ context: { checkpoint_files: ['PROGRESS.md'] } });
     await spool.ask(session, 'The task');
@@ -172,9 +232,13 @@ describe('by hand', () => {
     const request = model.requests[3];
     expect(request?.history).toEqual([{ role: 'user', text: 'Go on' }]);
     expect(request?.notes.map(({ topic }) => topic)).toEqual(['earlier', 'date', 'workspace']);
-    expect(openingOf(request)).toMatch(/manual_reset\. Time: 20.*Stall count: 0.*PROGRESS\.md.*The task.*- made\.txt.*read \{"path":"gone\.txt"\}/s);
+    expect(openingOf(request)).toMatch(
+      /manual_reset\. Time: 20.*Stall count: 0.*PROGRESS\.md.*The task.*- made\.txt.*read \{"path":"gone\.txt"\}/s,
+    );
     expect(request?.raw).not.toContain('chatter');
-    expect(await transitionsOf(spool, session)).toMatchObject([{ kind: 'manual_reset', checkpoints: ['PROGRESS.md'], sessionId: session.id }]);
+    expect(await transitionsOf(spool, session)).toMatchObject([
+      { kind: 'manual_reset', checkpoints: ['PROGRESS.md'], sessionId: session.id },
+    ]);
   });
 
   test('`session exclude` leaves one event out, and the log keeps it', async () => {
@@ -194,15 +258,26 @@ describe('by hand', () => {
 
 test('what a provider refuses for good is left out in a recorded repair', async () => {
   const refuse = (message: string) => fail(400, { type: 'error', error: { type: 'invalid_request_error', message } });
-  const model = await fakeModel(({ raw, lastUserText }) => {
-    if (raw.includes(png)) return refuse('Could not process image');
-    if (lastUserText === 'later' && raw.includes('old thought')) return refuse('Invalid `signature` in `thinking` block');
-    return say(`re: ${lastUserText.slice(0, 4)}`, { reasoning: 'old thought' });
-  }, { prefixBreaks: 1 });
+  const model = await fakeModel(
+    ({ raw, lastUserText }) => {
+      if (raw.includes(png)) return refuse('Could not process image');
+      if (lastUserText === 'later' && raw.includes('old thought'))
+        return refuse('Invalid `signature` in `thinking` block');
+      return say(`re: ${lastUserText.slice(0, 4)}`, { reasoning: 'old thought' });
+    },
+    { prefixBreaks: 1 },
+  );
   const spool = await startSpool({ model, wire: 'messages' });
   const session = await spool.createSession();
 
-  expect((await spool.ask(session, [{ type: 'text', text: 'look' }, { type: 'image', data: png }])).answer).toBe('re: look');
+  expect(
+    (
+      await spool.ask(session, [
+        { type: 'text', text: 'look' },
+        { type: 'image', data: png },
+      ])
+    ).answer,
+  ).toBe('re: look');
   expect((await spool.ask(session, 'later')).answer).toBe('re: late');
   expect((await transitionsOf(spool, session)).map(({ kind, trigger }) => `${kind}: ${trigger}`)).toEqual([
     expect.stringMatching(/^repair: an image of event 5/),
@@ -217,7 +292,11 @@ test.each([
   const reader = longReader(50, 40);
   const left = new Set(points);
   const model = await fakeModel(async (request) => {
-    const point = asksForSummary(request) ? 'during' : openingOf(request) ? 'after' : tokensOf(request.raw) > 13_000 && 'before';
+    const point = asksForSummary(request)
+      ? 'during'
+      : openingOf(request)
+        ? 'after'
+        : tokensOf(request.raw) > 13_000 && 'before';
     if (point === 'after' && !left.has(point)) return say('finished');
     if (!point || !left.delete(point)) return reader(request);
     void spool.killAndRestart().then(() => left.size === 0 && restarted.open());
@@ -252,7 +331,10 @@ test('a manifest that cannot be read is not consumed, and the session goes on on
     return spool.ask(session, 'again');
   };
 
-  expect((await rewrite(2, 'seq + 1')).error).toMatchObject({ code: 'unreadable_transition', message: expect.stringContaining('version is 2') });
+  expect((await rewrite(2, 'seq + 1')).error).toMatchObject({
+    code: 'unreadable_transition',
+    message: expect.stringContaining('version is 2'),
+  });
   expect((await rewrite(1, "'soon'")).error?.message).toContain('keepFrom');
   expect(model.requests).toHaveLength(1);
   expect((await rewrite(1, 'seq + 1')).answer).toBe('ok');

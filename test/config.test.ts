@@ -7,7 +7,8 @@ import { writeFiles } from './support/files.ts';
 import { startSpool, type TestSpool } from './support/spool.ts';
 
 const project = (spool: TestSpool, text: string) => writeFiles(spool.workspace, { 'spool.toml': text });
-const refusedSession = (spool: TestSpool, more = {}) => spool.refusal('POST /v1/sessions', { workspace: spool.workspace, ...more });
+const refusedSession = (spool: TestSpool, more = {}) =>
+  spool.refusal('POST /v1/sessions', { workspace: spool.workspace, ...more });
 
 test('each layer wins over the one before, key by key, and `config show` says which did', async () => {
   const spool = await startSpool({
@@ -19,12 +20,16 @@ test('each layer wins over the one before, key by key, and `config show` says wh
       profiles: { fast: { temperature: 0.3, service_tier: 'auto' } },
       mcp_servers: { docs: { command: ['docs'], env: { TOKEN: 'planted' } } },
     },
-    files: { 'spool.toml': 'verbosity = "high"\ntemperature = 0.2\ndeny_read = ["project.txt"]\n[budget]\nmax_steps = 6' },
+    files: {
+      'spool.toml': 'verbosity = "high"\ntemperature = 0.2\ndeny_read = ["project.txt"]\n[budget]\nmax_steps = 6',
+    },
   });
 
   const { stdout } = await spool.cli(['config', 'show', '--json', '--profile', 'fast', '-c', 'service_tier=priority']);
 
-  const shown = Object.fromEntries(JSON.parse(stdout).items.map(({ key, value, layer }: ShownSetting) => [key, [value, layer]]));
+  const shown = Object.fromEntries(
+    JSON.parse(stdout).items.map(({ key, value, layer }: ShownSetting) => [key, [value, layer]]),
+  );
   expect(shown).toMatchObject({
     permissions: ['workspace-write', 'defaults'],
     context_window: [9000, 'model'],
@@ -50,7 +55,9 @@ test('a faulty project file names itself, the key or line, and what was expected
     ['instructions_file = "gone.md"', /instructions_file: .*gone\.md does not exist/],
     ['instructions = "a"\ninstructions_file = "b"', /both set/],
     ['[mcp_servers.x]\nallow = []', /mcp_servers\.x: expected either command or url/],
-    ...['providers.x', 'daemon', 'sessions', 'team', 'lockfile', 'queue'].map((key) => [`[${key}]`, /only the user may set this/] as const),
+    ...['providers.x', 'daemon', 'sessions', 'team', 'lockfile', 'queue'].map(
+      (key) => [`[${key}]`, /only the user may set this/] as const,
+    ),
     ['notify = ["x"]', /notify: only the user/],
   ] as const) {
     project(spool, text);
@@ -74,7 +81,8 @@ test('files saved on Windows give the pin of clean ones', async () => {
   const pinNow = async () => spool.api(`GET /v1/sessions/${(await spool.createSession()).id}/pin`);
   writeFiles(spool.workspace, files);
   const clean = await pinNow();
-  for (const [name, text] of Object.entries(files)) writeFiles(spool.workspace, { [name]: `\uFEFF${text.replaceAll('\n', '\r\n')}` });
+  for (const [name, text] of Object.entries(files))
+    writeFiles(spool.workspace, { [name]: `\uFEFF${text.replaceAll('\n', '\r\n')}` });
 
   expect(clean.config).toMatchObject({ instructions: 'Soyez\nbref é\n', developer_instructions: 'une\ndeux' });
   expect(await pinNow()).toEqual(clean);
@@ -94,7 +102,8 @@ test('`init` writes a spool.toml that fits the project, names the model, and ove
   expect((await spool.cli(['init'])).code).toBe(0);
 
   const text = readFileSync(join(spool.workspace, 'spool.toml'), 'utf8');
-  for (const line of ['model = "fake/model"', 'path = "src"', 'command = ["npm", "test"]']) expect(text).toContain(line);
+  for (const line of ['model = "fake/model"', 'path = "src"', 'command = ["npm", "test"]'])
+    expect(text).toContain(line);
   expect((await spool.cli(['config', 'show'])).stdout).toMatch(/^model +project/m);
   expect(await spool.cli(['init'])).toMatchObject({ code: 2, stderr: expect.stringContaining('exists already') });
 });
@@ -122,7 +131,10 @@ describe('trust', () => {
     }
     expect(() => readFileSync(join(spool.workspace, 'ran'))).toThrow();
 
-    project(spool, 'permissions = "read-only"\ninstructions_file = "inside.md"\nprofiles.p.permissions = "full-access"');
+    project(
+      spool,
+      'permissions = "read-only"\ninstructions_file = "inside.md"\nprofiles.p.permissions = "full-access"',
+    );
     await spool.createSession();
     project(spool, 'permissions = "full-access"');
     await spool.createSession({ permissions: 'read-only' });

@@ -8,11 +8,19 @@ import { fakeModel, say } from './support/fake-model.ts';
 import { writeFiles } from './support/files.ts';
 import { startSpool, type TestSpool } from './support/spool.ts';
 
-const lock = async (spool: TestSpool, { id }: { id: string }) => (await spool.fetch(`GET /v1/sessions/${id}/lockfile`)).text();
+const lock = async (spool: TestSpool, { id }: { id: string }) =>
+  (await spool.fetch(`GET /v1/sessions/${id}/lockfile`)).text();
 const refusedReplay = (spool: TestSpool, lockfile: string, more = {}) =>
   spool.refusal('POST /v1/sessions', { workspace: spool.workspace, lockfile, ...more });
 
-const text = fc.string({ unit: fc.oneof(fc.constantFrom('\r\n', '\n', '"', "'''", '\\', '\0', '\x7f', '\uFEFF'), fc.string({ unit: 'grapheme', maxLength: 1 })) }).map((rest) => `x${rest}`);
+const text = fc
+  .string({
+    unit: fc.oneof(
+      fc.constantFrom('\r\n', '\n', '"', "'''", '\\', '\0', '\x7f', '\uFEFF'),
+      fc.string({ unit: 'grapheme', maxLength: 1 }),
+    ),
+  })
+  .map((rest) => `x${rest}`);
 const count = fc.integer({ min: 16, max: 2 ** 31 });
 const duration = fc.constantFrom('90s', '1h 30m', '5m');
 const words = fc.array(fc.stringMatching(/^[a-z.]{1,8}$/), { minLength: 1, maxLength: 3 });
@@ -61,21 +69,38 @@ function nested(flat: JsonObject): JsonObject {
 }
 
 test('lock, replay and lock again gives the same bytes, and any one changed value is reported by its key', async () => {
-  const spool = await startSpool({ model: await fakeModel([]), files: { 'AGENTS.md': 'rules', '.agents/skills/a.b/SKILL.md': 'skill' } });
-  const change = fc.constantFrom(...Object.keys(settings)).chain((key) => fc.tuple(fc.constant(key), settings[key] as fc.Arbitrary<unknown>));
+  const spool = await startSpool({
+    model: await fakeModel([]),
+    files: { 'AGENTS.md': 'rules', '.agents/skills/a.b/SKILL.md': 'skill' },
+  });
+  const change = fc
+    .constantFrom(...Object.keys(settings))
+    .chain((key) => fc.tuple(fc.constant(key), settings[key] as fc.Arbitrary<unknown>));
   await fc.assert(
-    fc.asyncProperty(fc.record(settings, { requiredKeys: [] }), change, fc.boolean(), async (flat, [key, value], save_model_defaults) => {
-      spool.configure({ lockfile: { save_model_defaults } });
-      const original = await spool.createSession(nested(flat));
-      const lockfile = await lock(spool, original);
-      expect(await lock(spool, await spool.createSession(undefined, { lockfile, trust: true }))).toBe(lockfile);
+    fc.asyncProperty(
+      fc.record(settings, { requiredKeys: [] }),
+      change,
+      fc.boolean(),
+      async (flat, [key, value], save_model_defaults) => {
+        spool.configure({ lockfile: { save_model_defaults } });
+        const original = await spool.createSession(nested(flat));
+        const lockfile = await lock(spool, original);
+        expect(await lock(spool, await spool.createSession(undefined, { lockfile, trust: true }))).toBe(lockfile);
 
-      const { config } = await spool.api<{ config: JsonObject }>(`GET /v1/sessions/${original.id}/pin`);
-      const pinned = key.split('.').reduce((table, part) => table[part] as JsonObject, config) as unknown;
-      fc.pre(key === 'deny_read' ? !(value as string[]).every((glob) => (pinned as string[]).includes(glob)) : JSON.stringify(pinned) !== JSON.stringify(value));
-      const refusal = await refusedReplay(spool, lockfile, { config: nested({ [key]: value }), trust: true });
-      expect(refusal).toMatchObject({ code: 'lockfile_mismatch', details: { differences: expect.arrayContaining([expect.objectContaining({ key })]) } });
-    }),
+        const { config } = await spool.api<{ config: JsonObject }>(`GET /v1/sessions/${original.id}/pin`);
+        const pinned = key.split('.').reduce((table, part) => table[part] as JsonObject, config) as unknown;
+        fc.pre(
+          key === 'deny_read'
+            ? !(value as string[]).every((glob) => (pinned as string[]).includes(glob))
+            : JSON.stringify(pinned) !== JSON.stringify(value),
+        );
+        const refusal = await refusedReplay(spool, lockfile, { config: nested({ [key]: value }), trust: true });
+        expect(refusal).toMatchObject({
+          code: 'lockfile_mismatch',
+          details: { differences: expect.arrayContaining([expect.objectContaining({ key })]) },
+        });
+      },
+    ),
     { seed: 3, numRuns: 150 },
   );
 });
@@ -84,16 +109,34 @@ test('a replay in a fresh state folder with other defaults sends the same reques
   const model = await fakeModel(() => say('ok'));
   const files = { 'AGENTS.md': 'rules', 'base.md': 'Be brief.' };
   const here = await startSpool({ model, files, config: { effort: 'high', profiles: { p: { verbosity: 'low' } } } });
-  const other = { effort: 'low', service_tier: 'flex', developer_instructions: 'Mine.', features: { skills: false }, models: { 'fake/model': { max_output_tokens: 99 } } };
+  const other = {
+    effort: 'low',
+    service_tier: 'flex',
+    developer_instructions: 'Mine.',
+    features: { skills: false },
+    models: { 'fake/model': { max_output_tokens: 99 } },
+  };
   const there = await startSpool({ model, files, config: other });
-  await here.cli(['run', 'hi', '--profile', 'p', '-c', 'instructions_file=base.md', '-c', 'lockfile.export_dir=locks/new']);
+  await here.cli([
+    'run',
+    'hi',
+    '--profile',
+    'p',
+    '-c',
+    'instructions_file=base.md',
+    '-c',
+    'lockfile.export_dir=locks/new',
+  ]);
   const { stdout: lockfile } = await here.cli(['session', 'lock', 'last']);
   const session = await here.api<{ id: string }>(`GET /v1/sessions/last?workspace=${here.workspace}`);
   writeFiles(there.workspace, { 'l.toml': `\uFEFF${lockfile.replaceAll('\n', '\r\n')}` });
 
   expect((await there.cli(['run', 'hi', '--lockfile', 'l.toml'])).code).toBe(0);
 
-  const [sent, replayed] = model.requests.map(({ body: { input, prompt_cache_key, ...rest }, instructions }) => ({ instructions, ...rest }));
+  const [sent, replayed] = model.requests.map(({ body: { input, prompt_cache_key, ...rest }, instructions }) => ({
+    instructions,
+    ...rest,
+  }));
   expect(replayed).toEqual(sent);
   expect(sent).toMatchObject({ instructions: 'Be brief.', reasoning: { effort: 'high' }, text: { verbosity: 'low' } });
   expect(await lock(here, session)).toBe(lockfile);
@@ -123,9 +166,15 @@ test('a lockfile of another version, or one that oversteps, is refused', async (
   expect((await refusedReplay(spool, older)).hint).toContain('lockfile.allow_version_mismatch = true');
   await spool.createSession(waived, { lockfile: older });
   expect((await refusedReplay(spool, older, { config: { ...waived, effort: 'low' } })).message).toContain('effort');
-  expect((await refusedReplay(spool, lockfile.replace('\nversion = 1', '\nversion = 2'))).code).toBe('invalid_lockfile');
-  expect((await refusedReplay(spool, `${lockfile}\n[config.providers.x]`)).message).toContain('providers: only the user');
-  expect((await refusedReplay(spool, lockfile.replace('max_steps', 'max_stesp'))).message).toContain('Did you mean max_steps?');
+  expect((await refusedReplay(spool, lockfile.replace('\nversion = 1', '\nversion = 2'))).code).toBe(
+    'invalid_lockfile',
+  );
+  expect((await refusedReplay(spool, `${lockfile}\n[config.providers.x]`)).message).toContain(
+    'providers: only the user',
+  );
+  expect((await refusedReplay(spool, lockfile.replace('max_steps', 'max_stesp'))).message).toContain(
+    'Did you mean max_steps?',
+  );
   expect((await refusedReplay(spool, lockfile.replace('"**/.env", ', ''))).message).toContain('deny_read');
 
   const wider = lockfile.replace('"workspace-write"', '"full-access"');
@@ -142,7 +191,11 @@ test("a lockfile holds no server's secrets or paths, and no catalogue values if 
   const session = await spool.createSession({ verbosity: 'low' });
   const lockfile = await lock(spool, session);
   expect(lockfile).not.toContain('planted');
-  expect(parse(lockfile).config).toMatchObject({ effort: 'medium', context_window: 272_000, mcp_servers: { docs: { allow: ['search'] } } });
+  expect(parse(lockfile).config).toMatchObject({
+    effort: 'medium',
+    context_window: 272_000,
+    mcp_servers: { docs: { allow: ['search'] } },
+  });
   await spool.createSession(undefined, { lockfile });
 
   spool.configure({ lockfile: { save_model_defaults: false } });
@@ -154,6 +207,8 @@ test("a lockfile holds no server's secrets or paths, and no catalogue values if 
 test('a failed export fails the creation and names the path', async () => {
   const spool = await startSpool({ model: await fakeModel([]), config: { lockfile: { export_dir: 'a-file/locks' } } });
   writeFileSync(join(spool.home, 'a-file'), '');
-  expect((await spool.refusal('POST /v1/sessions', { workspace: spool.workspace })).message).toContain(join(spool.home, 'a-file/locks'));
+  expect((await spool.refusal('POST /v1/sessions', { workspace: spool.workspace })).message).toContain(
+    join(spool.home, 'a-file/locks'),
+  );
   expect((await spool.api('GET /v1/sessions')).items).toEqual([]);
 });

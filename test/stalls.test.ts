@@ -11,13 +11,19 @@ const read = (offset: number, text?: string) => callTool('read', { path: 'long.t
 const edit = (old: string, replacement: string) => callTool('edit', { path: 'a.txt', old, new: replacement });
 const shell = (command: string, more = {}) => callTool('shell', { command, ...more });
 const plan = (done: number) =>
-  callTool('plan', { items: Array.from({ length: 20 }, (_, index) => ({ text: `item ${index}`, status: index < done ? 'done' : 'pending' })) });
+  callTool('plan', {
+    items: Array.from({ length: 20 }, (_, index) => ({
+      text: `item ${index}`,
+      status: index < done ? 'done' : 'pending',
+    })),
+  });
 
 /** Each gets the number of its step, from 0. */
 const looping: Record<string, (step: number) => Step> = {
   'the same call, with some text between': (step) => read(1, `Let me try again, ${step}.`),
   'A-B-A-B': (step) => read(1 + (step % 2)),
-  'edit and revert': (step) => (step === 0 ? callTool('read', { path: 'a.txt' }) : step % 2 ? edit('one', 'two') : edit('two', 'one')),
+  'edit and revert': (step) =>
+    step === 0 ? callTool('read', { path: 'a.txt' }) : step % 2 ? edit('one', 'two') : edit('two', 'one'),
   'a new edit and its revert': (step) => shell(`echo ${step % 2 ? 'one' : step} > a.txt # ${step}`),
   'the same failing test, but for its time': () => shell('echo "1 failed in $RANDOM ms"; exit 1'),
 };
@@ -25,9 +31,11 @@ const looping: Record<string, (step: number) => Step> = {
 const healthy: Record<string, (step: number) => Step> = {
   'reading new parts': (step) => read(step + 1),
   'coming back to one file between new ones': (step) => read(step % 2 ? 1 : step + 2),
-  'edit and test, with changing results': (step) => (step % 2 ? shell('cat a.txt; exit 1') : shell(`echo ${step} > a.txt`)),
+  'edit and test, with changing results': (step) =>
+    step % 2 ? shell('cat a.txt; exit 1') : shell(`echo ${step} > a.txt`),
   'the same check after each item of the plan': (step) => (step % 3 === 2 ? plan((step + 1) / 3) : read(1)),
-  'waiting on a background process': (step) => (step === 0 ? shell('tail -f /dev/null', { background: true }) : callTool('output', { id: backgroundId, wait: 0 })),
+  'waiting on a background process': (step) =>
+    step === 0 ? shell('tail -f /dev/null', { background: true }) : callTool('output', { id: backgroundId, wait: 0 }),
 };
 let backgroundId = '';
 
@@ -44,30 +52,44 @@ test('looping scripts are caught long before max_steps, and healthy ones are lef
 
   for (const name of Object.keys(looping)) {
     const session = await spool.createSession();
-    expect((await spool.ask(session, name)).error, name).toMatchObject({ code: 'stuck', message: expect.stringContaining('after 2 resets') });
+    expect((await spool.ask(session, name)).error, name).toMatchObject({
+      code: 'stuck',
+      message: expect.stringContaining('after 2 resets'),
+    });
     expect(steps.get(name), name).toBeLessThan(45);
-    expect(await transitionsOf(spool, session), name).toMatchObject(Array(2).fill({ kind: 'stall_reset', stallCount: 2 }));
+    expect(await transitionsOf(spool, session), name).toMatchObject(
+      Array(2).fill({ kind: 'stall_reset', stallCount: 2 }),
+    );
   }
   for (const name of Object.keys(healthy)) {
     const session = await spool.createSession();
     expect((await spool.ask(session, name)).answer, name).toBe('finished');
-    expect((await spool.eventsOfType(session, 'note')).map(({ topic }) => topic), name).not.toContain('stall');
+    expect(
+      (await spool.eventsOfType(session, 'note')).map(({ topic }) => topic),
+      name,
+    ).not.toContain('stall');
   }
   expect(model.requests.at(-1)?.toolResults[0]).toContain('Still running');
 });
 
-test.each([{ reset: 'off' }, { stall_threshold: 0 }, { reset: 'on_compaction' }])('with %o, the fourth stall ends the run', async (context) => {
-  const model = await fakeModel(() => read(1));
-  const spool = await startSpool({ model, files });
-  const session = await spool.createSession({ context });
+test.each([{ reset: 'off' }, { stall_threshold: 0 }, { reset: 'on_compaction' }])(
+  'with %o, the fourth stall ends the run',
+  async (context) => {
+    const model = await fakeModel(() => read(1));
+    const spool = await startSpool({ model, files });
+    const session = await spool.createSession({ context });
 
-  expect((await spool.ask(session, 'loop')).error?.code).toBe('stuck');
-  expect(model.requests).toHaveLength(12);
-  expect(await transitionsOf(spool, session)).toEqual([]);
-});
+    expect((await spool.ask(session, 'loop')).error?.code).toBe('stuck');
+    expect(model.requests).toHaveLength(12);
+    expect(await transitionsOf(spool, session)).toEqual([]);
+  },
+);
 
 test('the first stall gets a note, progress clears the count, and the count survives a restart', async () => {
-  const [stall, progress] = [[read(1), read(1), read(1)], [read(2), read(3), read(4)]];
+  const [stall, progress] = [
+    [read(1), read(1), read(1)],
+    [read(2), read(3), read(4)],
+  ];
   const model = await fakeModel([...stall, ...progress, ...stall, hang(), ...stall, hang(), say('out')], anyBreaks);
   const spool = await startSpool({ model, files });
   const session = await spool.createSession();
@@ -84,5 +106,7 @@ test('the first stall gets a note, progress clears the count, and the count surv
   expect(await transitionsOf(spool, session)).toMatchObject([{ kind: 'stall_reset', stallCount: 2, step: 12 }]);
   expect(model.requests[14]?.raw).toBe(model.requests[13]?.raw);
   expect(model.requests[14]?.history).toEqual([]);
-  expect(openingOf(model.requests[14])).toMatch(/stall_reset.*same step \(read\).*Stall count: 2.*tried and failed\n- read.*The task/s);
+  expect(openingOf(model.requests[14])).toMatch(
+    /stall_reset.*same step \(read\).*Stall count: 2.*tried and failed\n- read.*The task/s,
+  );
 });

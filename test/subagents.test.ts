@@ -7,9 +7,15 @@ import { gate } from './support/gate.ts';
 import { eventually, startSpool, type TestSpool } from './support/spool.ts';
 
 const usage = { inputTokens: 100, outputTokens: 1 };
-const delegate = (...tasks: string[]) => callTools(tasks.map((task) => ({ name: 'agent', arguments: { task } })), { usage });
-const parentStep = ({ afterTools, toolResults }: ModelRequest, ...tasks: string[]) => (afterTools ? say(toolResults.join(' | '), { usage }) : delegate(...tasks));
-const childrenOf = async (spool: TestSpool, { id }: Session) => (await spool.api<{ items: Session[] }>(`GET /v1/sessions?parent=${id}`)).items;
+const delegate = (...tasks: string[]) =>
+  callTools(
+    tasks.map((task) => ({ name: 'agent', arguments: { task } })),
+    { usage },
+  );
+const parentStep = ({ afterTools, toolResults }: ModelRequest, ...tasks: string[]) =>
+  afterTools ? say(toolResults.join(' | '), { usage }) : delegate(...tasks);
+const childrenOf = async (spool: TestSpool, { id }: Session) =>
+  (await spool.api<{ items: Session[] }>(`GET /v1/sessions?parent=${id}`)).items;
 
 test('children run at once up to their limit, under their parent, with their cost added', async () => {
   const twoStarted = gate();
@@ -21,9 +27,14 @@ test('children run at once up to their limit, under their parent, with their cos
   const spool = await startSpool({ model });
   const session = await spool.createSession({ agents: { max_concurrent: 2 } });
 
-  expect(await spool.ask(session, 'parent')).toMatchObject({ answer: 'did a | did b | did c', usage: { inputTokens: 500 } });
+  expect(await spool.ask(session, 'parent')).toMatchObject({
+    answer: 'did a | did b | did c',
+    usage: { inputTokens: 500 },
+  });
   expect(model.maxInFlight).toBe(2);
-  expect((await childrenOf(spool, session)).map(({ title, parentId }) => [title, parentId])).toEqual(['c', 'b', 'a'].map((title) => [title, session.id]));
+  expect((await childrenOf(spool, session)).map(({ title, parentId }) => [title, parentId])).toEqual(
+    ['c', 'b', 'a'].map((title) => [title, session.id]),
+  );
   expect((await spool.api('GET /v1/sessions')).items).toMatchObject([{ id: session.id, usage: { inputTokens: 500 } }]);
   const [child] = await childrenOf(spool, session);
   await spool.api(`DELETE /v1/sessions/${session.id}`);
@@ -34,11 +45,16 @@ test('one slot is enough, depth is bounded, and a child has no more permissions 
   const model = await fakeModel((request) => {
     if (request.lastUserText === 'parent') return parentStep(request, 'child');
     if (request.afterTools) return say(request.toolResults.join(' | '));
-    return callTools([{ name: 'agent', arguments: { task: 'grandchild' } }, { name: 'write', arguments: { path: 'x', content: '' } }]);
+    return callTools([
+      { name: 'agent', arguments: { task: 'grandchild' } },
+      { name: 'write', arguments: { path: 'x', content: '' } },
+    ]);
   });
   const spool = await startSpool({ model, config: { queue: { max_concurrent: 1 }, permissions: 'full-access' } });
 
-  expect((await spool.ask(await spool.createSession({ permissions: 'read-only' }), 'parent')).answer).toMatch(/no sub-agent.*\|.*read-only/);
+  expect((await spool.ask(await spool.createSession({ permissions: 'read-only' }), 'parent')).answer).toMatch(
+    /no sub-agent.*\|.*read-only/,
+  );
   expect(existsSync(join(spool.workspace, 'x'))).toBe(false);
 });
 
@@ -52,7 +68,9 @@ test("children spend their parent's budget, and obey agents.timeout", async () =
 
   const spent = await spool.ask(await spool.createSession({ budget: { max_tokens: 400 } }), 'parent greedy');
   expect(spent).toMatchObject({ error: { code: 'budget_exceeded' }, usage: { inputTokens: 400 } });
-  expect((await spool.ask(await spool.createSession({ agents: { timeout: '100ms' } }), 'parent slow')).answer).toContain('agents.timeout = 100ms');
+  expect(
+    (await spool.ask(await spool.createSession({ agents: { timeout: '100ms' } }), 'parent slow')).answer,
+  ).toContain('agents.timeout = 100ms');
 });
 
 test('after a crash the parent finds the same children, and a cancel reaches them', async () => {

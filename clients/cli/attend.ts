@@ -21,6 +21,8 @@ export async function attend(cli: Cli, client: Client, accept: () => Promise<Run
     return;
   }
 
+  if (accepted.filesChanged)
+    cli.explain('warning', { message: 'The files have changed since this review. The reviewer is told.' });
   const screen = new Screen(process.stderr);
   const transcript = new Transcript(screen, {
     answers: process.stdout.isTTY && !cli.json,

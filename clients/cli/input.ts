@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { hasCode, messageOf } from '../sdk/error.ts';
-import { MAX_BODY_BYTES, tooLarge } from '../sdk/http.ts';
+import { MAX_BODY_BYTES, tooLarge } from '../sdk/exchange.ts';
 import { SpoolError } from '../sdk/index.ts';
 import { usageError } from './cli.ts';
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { ownProgram, versionOf } from '../sdk/version.ts';
 import { Cli, exitCodes, problemOf, usageError } from './cli.ts';

@@ -9,6 +9,11 @@ import { presentEvent } from './transcript.ts';
 
 const SNIPPET_LENGTH = 160;
 
+/** An event's own session or, if that was removed, a fork that shares the event. */
+const HOLDER = `WITH RECURSIVE heirs (id) AS (
+    SELECT events.log_id UNION ALL SELECT logs.id FROM heirs JOIN logs ON base_id = heirs.id AND base_seq >= events.seq)
+  SELECT id FROM heirs WHERE EXISTS (SELECT 1 FROM sessions AS own WHERE own.id = heirs.id) LIMIT 1`;
+
 type Row = Omit<SearchHit, 'at' | 'snippet'> & { id: number; at: number };
 
 // The index keeps no positions, so the place of a match is found again here. It matches stems, hence the cut words.
@@ -35,7 +40,7 @@ export class Search {
       throw new SpoolError('invalid_request', 'The search has no word in it.', 'Give at least one word or number.');
     const rows = this.store.all<Row>(
       `SELECT events.id, sessions.id AS sessionId, title, workspace, seq, type, at
-       FROM event_words CROSS JOIN events ON events.id = event_words.rowid CROSS JOIN sessions ON sessions.id = log_id
+       FROM event_words CROSS JOIN events ON events.id = event_words.rowid CROSS JOIN sessions ON sessions.id = (${HOLDER})
        WHERE event_words MATCH :query AND event_words.rowid < :before AND (:root IS NULL OR workspace = :root)
        ORDER BY event_words.rowid DESC LIMIT :limit`,
       {

@@ -81,7 +81,10 @@ export class ToolStep {
       throw error;
     } finally {
       // Also for a call that was cancelled or cut, so that undo covers what it did.
-      const states = hasBegun && !isReadOnly && (await changes.after(asker, this.active));
+      const states =
+        hasBegun &&
+        !isReadOnly &&
+        (await changes.after(asker, this.active, result.failed && result.text !== OUTCOME_UNKNOWN));
       if (states)
         record.working({
           workspaceStates: { ...states, before: this.active.working.workspaceStates?.before ?? states.before },

@@ -5,9 +5,13 @@ import type { TestSpool } from './spool.ts';
 export const asksForSummary = ({ notes }: ModelRequest): boolean => notes.at(-1)?.topic === 'compaction';
 
 /** What stands at the start of a request's segment. */
-export const openingOf = (request: ModelRequest | undefined): string => request?.notes.find(({ topic }) => topic === 'earlier')?.text ?? '';
+export const openingOf = (request: ModelRequest | undefined): string =>
+  request?.notes.find(({ topic }) => topic === 'earlier')?.text ?? '';
 
-export const manyLines = Array.from({ length: 3000 }, (_, line) => `line ${line + 1} of the long file, with some words`).join('\n');
+export const manyLines = Array.from(
+  { length: 3000 },
+  (_, line) => `line ${line + 1} of the long file, with some words`,
+).join('\n');
 
 /** A model that reads a new part of long.txt at each of `steps` steps, and summarises when asked. */
 export function longReader(steps: number, limit = 20): (request: ModelRequest) => Step {

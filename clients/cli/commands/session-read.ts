@@ -8,6 +8,7 @@ import { Screen } from '../terminal/screen.ts';
 import { type Cell, facts, table } from '../terminal/table.ts';
 import { indent, jsonText, oneLine, out, plain } from '../terminal/text.ts';
 import { Transcript } from '../terminal/transcript.ts';
+import { noteReuse } from './reviews.ts';
 
 const RESULT_LINES = 6;
 
@@ -72,6 +73,7 @@ export function registerReading(group: Command, cli: Cli): void {
         if (!summary) for await (const event of log) events.push(event);
         return cli.print(summary || { session, events }, () => undefined);
       }
+      await noteReuse(cli, client, id);
       const screen = new Screen(process.stdout, false);
       screen.print('heading', heading(session));
       screen.print('instructions', instructionsOf(await client.call('GET /v1/sessions/:id/pin', { params })));

@@ -26,6 +26,7 @@ export class Transcript {
   private partial = '';
   private complete = '';
   private thought = '';
+  private isReview = false;
   private model: string | undefined;
   private speaker: 'person' | 'model' | undefined;
 
@@ -125,6 +126,7 @@ export class Transcript {
     const heading = `${paint(['bold', 'cyan'], { agent: 'Parent agent', review: 'Review request', person: 'You' }[from ?? 'person'])} ${paint('dim', remarks.filter(Boolean).join(' · '))}`;
     this.screen.print('message', `${heading}\n${from === 'review' ? this.excerpt(text) : plain(text).trimEnd()}`);
     this.speaker = 'person';
+    this.isReview = from === 'review';
   }
 
   private introduceModel(): void {
@@ -223,6 +225,8 @@ export class Transcript {
     this.screen.close();
     this.partial = '';
     this.openCalls.clear();
+    if (this.isReview && status === 'done')
+      this.screen.print('end', this.screen.paint('cyan', "── the answer above is the review's result ──"));
     if (!this.detail.conversation || status === 'done') return;
     const line = status === 'failed' ? `✗ Failed: ${error?.message} ${error?.hint}` : '■ Cancelled';
     this.screen.print('end', this.screen.paint(status === 'failed' ? 'red' : 'yellow', plain(line)));
