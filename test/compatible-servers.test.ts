@@ -78,13 +78,14 @@ test("a server's own fields return to it unchanged, and go nowhere else", async 
   expect(model.last.raw).not.toContain('c2lnbmVk');
 });
 
-test('there is one system message, and later notes are from the user', async () => {
+test('there is one system message, later notes are from the user, and no grammar keeps the model from its tools', async () => {
   const { model, spool } = await setUp();
   const session = await spool.createSession({ developer_instructions: 'Be brief.', output_schema: { type: 'object' } });
   model.next(callTool('read', { path: 'a' }), say('not JSON'), say('{}'));
 
   expect((await spool.ask(session, 'Read')).answer).toBe('{}');
   expect(model.last.instructions).toContain('Be brief.');
+  expect(model.last.body).not.toHaveProperty('response_format');
   expect(model.last.body.messages.map(({ role }: Json) => role).join(' ')).toBe(
     'system user assistant tool assistant user',
   );
@@ -99,8 +100,14 @@ test("a prompt that the server cut without a word gets a warning that names the 
     return spool.eventsOfType(session, 'warning');
   };
 
-  expect(await warningsAt(13_000)).toEqual([]);
+  expect(await warningsAt(16_000)).toEqual([]);
   expect(await warningsAt(4096)).toMatchObject([{ message: expect.stringMatching(/4096.*OLLAMA_CONTEXT_LENGTH/) }]);
+
+  // Chat templates leave old reasoning out, and nothing is lost by that.
+  const session = await spool.createSession();
+  model.next(say('thought', { reasoning: 'hm '.repeat(20_000) }), say('short', { usage: { inputTokens: 4096 } }));
+  for (const message of ['Think', 'And?']) await spool.ask(session, message);
+  expect(await spool.eventsOfType(session, 'warning')).toEqual([]);
 });
 
 test('an error inside a stream of status 200 is that error, and never an answer', async () => {

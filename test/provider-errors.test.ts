@@ -100,6 +100,7 @@ test.each<[number | undefined, Json, string | undefined]>([
   [404, { error: { code: 404, message: 'No endpoints found that support image input' } }, 'image'],
   [400, openAi('invalid_encrypted_content', 'It could not be verified.'), 'reasoning'],
   [404, openAi(null, "Item with id 'rs_0a1b' not found."), 'reasoning'],
+  [400, openAi(null, 'Duplicate item found with id msg_1.'), 'reasoning'],
   [400, invalid('messages.1.content.0: Invalid `signature` in `thinking` block'), 'reasoning'],
   [400, [openAi(null, 'Function call is missing a thought_signature.')], 'reasoning'],
   [400, openAi('unsupported_value', "'reasoning.effort' does not support 'none'."), undefined],

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import type { JsonObject } from '../server/contract/common.ts';
 import { callTool, callTools, events, fakeModel, onEveryWire, say, wireNames } from './support/fake-model.ts';
 import { png } from './support/png.ts';
-import { startSpool } from './support/spool.ts';
+import { eventually, startSpool } from './support/spool.ts';
 
 const files = { 'a.txt': 'alpha\n', 'b.txt': 'beta\n' };
 const reads = ['a.txt', 'b.txt'].map((path) => ({ name: 'read', arguments: { path } }));
@@ -49,11 +49,13 @@ describe.each(wireNames)('on %s', (wire) => {
     expect(model.last.headers).not.toHaveProperty('session-id');
   });
 
-  test('any output schema is taken, and one that the provider can enforce is passed to it', async () => {
+  test('any output schema is shown to the model, and one that the provider can enforce is passed to it', async () => {
     const model = await fakeModel(() => say('{"n":1}'));
     const spool = await startSpool({ model, wire });
     const formatFor = async (output_schema: JsonObject) => {
-      expect((await spool.ask(await spool.createSession({ output_schema }), 'Count')).answer).toBe('{"n":1}');
+      const session = await spool.createSession({ output_schema, model: 'fake/gpt-6.2-sol' });
+      expect((await spool.ask(session, 'Count')).answer).toBe('{"n":1}');
+      expect(model.last.instructions).toContain(JSON.stringify(output_schema));
       const { text, output_config, response_format } = model.last.body;
       return text?.format ?? output_config?.format ?? response_format?.json_schema;
     };
@@ -66,8 +68,7 @@ describe.each(wireNames)('on %s', (wire) => {
       { ...closed, properties: { n: { allOf: [{ type: 'integer' }] }, next: { $ref: '#' } } },
       { anyOf: [closed, { type: 'null' }] },
     ]) {
-      const shown = (await formatFor(schema))?.schema ?? JSON.parse(model.last.instructions.split('\n').at(-1) ?? '');
-      expect(shown).toEqual(schema);
+      expect((await formatFor(schema))?.strict).toBeFalsy();
     }
   });
 
@@ -119,6 +120,21 @@ test('an image that a provider would refuse for its size is refused up front, an
     expect(refusal).toMatchObject({ code: 'too_large', hint: 'Scale it down.' });
   }
   expect((await spool.ask(session, 'Text, then')).answer).toBe('ok');
+});
+
+test('a cancel during the first of two calls leaves both with a result', async () => {
+  const calls = ['sleep 600', 'true'].map((command) => ({ name: 'shell', arguments: { command } }));
+  const model = await fakeModel(({ lastUserText }) => (lastUserText === 'Start' ? callTools(calls) : say('ok')));
+  const spool = await startSpool({ config: { ...onEveryWire(model), permissions: 'full-access' } });
+
+  for (const wire of wireNames) {
+    const session = await spool.createSession({ model: `${wire}/m` });
+    await spool.send(session, 'Start');
+    await eventually(async () => expect(await spool.eventsOfType(session, 'tool_start')).toHaveLength(1));
+
+    expect((await spool.ask(session, 'Never mind', { busy: 'interrupt' })).answer).toBe('ok');
+    expect(model.last.toolResults).toEqual([expect.any(String), expect.stringContaining('not run')]);
+  }
 });
 
 test('a long call id with punctuation is mapped the same way every time for a stricter provider', async () => {

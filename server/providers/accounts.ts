@@ -66,10 +66,6 @@ export class Accounts {
     return statusOf(provider, this.credentials.find(provider));
   }
 
-  logout(name: string): boolean {
-    return this.credentials.keyFile.remove(name) !== undefined;
-  }
-
   signOut(name: string): Promise<SignOut> {
     return this.credentials.forget(name);
   }

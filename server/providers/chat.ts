@@ -3,6 +3,7 @@ import { ChatDecoder } from './chat-decoder.ts';
 import {
   dataUrl,
   isOpenAiReasoner,
+  openAiEffort,
   replayableArguments,
   replayableName,
   systemText,
@@ -11,7 +12,8 @@ import {
 import { splitModel } from './endpoint.ts';
 import { asObject, asObjects, asText, isBlank, withoutNulls } from './json.ts';
 import { openAiFormat } from './output-schema.ts';
-import type { ModelTurn, OnDelta, UserPart, Wire } from './wire.ts';
+import { declarationOf } from './tool-schema.ts';
+import type { ModelTurn, UserPart, Wire } from './wire.ts';
 
 /** Gemini wants its signature on every call, and takes this one for calls that it did not make. */
 const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validator' } };
@@ -57,14 +59,15 @@ function replay({ content, tool_calls, ...reasoning }: JsonObject, model: string
 export const chat = {
   envelope({ config, tools }) {
     const { provider, id } = splitModel(config.model);
-    const format = openAiFormat(config.output_schema);
     const isOpenAi = provider === 'openai' || isOpenAiReasoner(config.model);
+    // vLLM and Ollama hold every reply to the schema, so that the model could never call a tool.
+    const format = isOpenAi || tools.length === 0 ? openAiFormat(config.output_schema) : undefined;
     return {
       fields: withoutNulls({
         model: id,
         stream: true,
         stream_options: { include_usage: true },
-        reasoning_effort: config.effort,
+        reasoning_effort: openAiEffort(config),
         verbosity: config.verbosity,
         service_tier: config.service_tier,
         temperature: temperatureOf(config),
@@ -72,11 +75,11 @@ export const chat = {
         response_format: format && { type: 'json_schema', json_schema: format },
         // Claude caches nothing unless asked.
         cache_control: config.model.startsWith('openrouter/anthropic/') ? { type: 'ephemeral' } : undefined,
-        tools: tools.length > 0 ? tools.map(({ mcp, ...tool }) => ({ type: 'function', function: tool })) : undefined,
+        tools:
+          tools.length > 0 ? tools.map((tool) => ({ type: 'function', function: declarationOf(tool) })) : undefined,
       }),
       historyKey: 'messages',
-      // Local servers turn a schema into a grammar, and never show it to the model.
-      lead: [{ role: 'system', content: systemText(config, !(format && isOpenAi)) }],
+      lead: [{ role: 'system', content: systemText(config) }],
     };
   },
 
@@ -88,7 +91,7 @@ export const chat = {
     ];
   },
 
-  decoder: (onDelta: OnDelta) => new ChatDecoder(onDelta),
+  decoder: (onDelta) => new ChatDecoder(onDelta),
 
   read([message = {}]) {
     return {

@@ -50,7 +50,7 @@ export class Credentials {
   readonly signIn: SignIn;
   private readonly renewal: Renewal;
 
-  constructor(readonly keyFile: KeyFile) {
+  constructor(private readonly keyFile: KeyFile) {
     this.signIn = new SignIn(keyFile);
     this.renewal = new Renewal(keyFile);
   }

@@ -26,9 +26,10 @@ const UNKNOWN_MODEL = anyOf(
 const IMAGE = /(?<![\w/-])(invalid_|input_)?images?(_[a-z_]+)?(?![\w-])|multimodal/i;
 /** Local servers say this with a 500, which would otherwise be retried. */
 const TAKES_NO_IMAGES = /image input/i;
-/** Reasoning that was sent back, and not a setting such as `reasoning.effort`. */
+/** Reasoning that was sent back, or an item's id, which is left out with it. Not a setting such as `reasoning.effort`. */
 const REASONING = anyOf(
   /encrypted[_ ]content|thought[_ ]signature|reasoning_(content|details)|'rs_\w+'|type 'reasoning'/,
+  /duplicate item|input\[\d+\]\.id/,
   /thinking`? blocks?|thinking\.signature|bound to a different conversation/,
 );
 /** An error inside a stream has no status, so its name must say that another attempt is in vain. */

@@ -5,7 +5,8 @@ import { splitModel } from './endpoint.ts';
 import { asObject, asText, isBlank, parseJson, withoutNulls } from './json.ts';
 import { MessagesDecoder } from './messages-decoder.ts';
 import { anthropicFormat } from './output-schema.ts';
-import type { AnsweredCall, ModelTurn, OnDelta, UserPart, Wire } from './wire.ts';
+import { declarationOf } from './tool-schema.ts';
+import type { AnsweredCall, ModelTurn, UserPart, Wire } from './wire.ts';
 
 /** The wire demands a limit. This one is for models that the catalogue does not know. */
 const DEFAULT_MAX_TOKENS = 8192;
@@ -69,10 +70,10 @@ export const messages = {
         service_tier: service_tier === 'auto' || service_tier === 'standard_only' ? service_tier : undefined,
         // This marker follows the last block by itself, so the history's bytes never change.
         cache_control: CACHE_MARKER,
-        system: [{ type: 'text', text: systemText(config, !format), cache_control: CACHE_MARKER }],
+        system: [{ type: 'text', text: systemText(config), cache_control: CACHE_MARKER }],
         tools:
           tools.length > 0
-            ? tools.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters }))
+            ? tools.map(declarationOf).map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters }))
             : undefined,
       }),
       historyKey: 'messages',
@@ -89,7 +90,7 @@ export const messages = {
     return turn.calls.length > 0 ? [reply, { role: 'user', content: turn.calls.map(encodeResult) }] : [reply];
   },
 
-  decoder: (onDelta: OnDelta) => new MessagesDecoder(onDelta),
+  decoder: (onDelta) => new MessagesDecoder(onDelta),
 
   read(blocks) {
     const ofType = (type: string) => blocks.filter((block) => block.type === type);

@@ -3,7 +3,6 @@ import type { EventSourceMessage } from 'eventsource-parser';
 import type { JsonObject, TokenCounts } from '../contract/common.ts';
 import type { Delta, Stop } from '../contract/events.ts';
 import { asObject, asText, parseJson } from './json.ts';
-import type { Decoder, OnDelta, WireReply } from './wire.ts';
 
 /** In UTF-16 units: several times what any model may write, so only a reply without end gets here. */
 const LONGEST_REPLY = 4 * 1024 * 1024;
@@ -13,6 +12,14 @@ const RUNAWAY = { items: 16, characters: 8192 };
 
 /** Token counts, and the cost where the server states one. */
 export type ReportedUsage = TokenCounts & { costUsd?: number };
+
+export interface WireReply {
+  items: JsonObject[];
+  stop: Stop;
+  tokens: ReportedUsage;
+}
+
+export type OnDelta = (channel: Delta['channel'], text: string) => void;
 
 const clip = (items: JsonObject[]): JsonObject[] =>
   JSON.parse(JSON.stringify(items.slice(0, RUNAWAY.items)), (_, value) =>
@@ -27,7 +34,7 @@ export class StreamError extends Error {
 }
 
 /** What the wires' decoders share: the bound on a reply, and when it counts as whole. */
-export abstract class ReplyDecoder implements Decoder {
+export abstract class ReplyDecoder {
   /** True once nothing more is to be read. */
   ended = false;
   protected stop: Stop | undefined;
@@ -35,7 +42,7 @@ export abstract class ReplyDecoder implements Decoder {
 
   constructor(private readonly onDelta: OnDelta) {}
 
-  /** Keep-alives come in many forms, but none of them adds to the reply. */
+  /** Whether the event added to the reply, as no keep-alive does, whatever its form. Throws a StreamError. */
   push(message: EventSourceMessage): boolean {
     const sizeBefore = this.size;
     this.read(message);
@@ -56,6 +63,7 @@ export abstract class ReplyDecoder implements Decoder {
     this.accept(asObject(payload), data.length);
   }
 
+  /** Undefined when the stream ended without its last event. */
   finish(): WireReply | undefined {
     const { stop } = this;
     if (!stop) return undefined;

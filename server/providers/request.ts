@@ -3,9 +3,9 @@ import { type Endpoint, withFreshKey } from './endpoint.ts';
 import { connectionError, cutStreamError, refusalError, silenceError } from './failures.ts';
 import { ProviderError } from './provider-error.ts';
 import { readStream } from './read-stream.ts';
+import type { OnDelta, WireReply } from './reply-decoder.ts';
 import { post } from './sdk.ts';
 import { readBody, succeeded } from './transport.ts';
-import type { OnDelta, WireReply } from './wire.ts';
 import { wires } from './wires.ts';
 
 export interface RequestOptions {

@@ -1,10 +1,27 @@
 import type { JsonObject } from '../contract/common.ts';
-import { dataUrl, replayableArguments, replayableName, systemText, temperatureOf } from './encoding.ts';
-import { splitModel } from './endpoint.ts';
+import type { Settings, ToolSchema } from '../contract/settings.ts';
+import { dataUrl, openAiEffort, replayableArguments, replayableName, systemText, temperatureOf } from './encoding.ts';
+import { CHATGPT, splitModel } from './endpoint.ts';
 import { asObjects, asText, isBlank, withoutNulls } from './json.ts';
 import { openAiFormat } from './output-schema.ts';
 import { ResponsesDecoder } from './responses-decoder.ts';
-import type { ModelTurn, OnDelta, UserPart, Wire } from './wire.ts';
+import { declarationOf } from './tool-schema.ts';
+import type { ModelTurn, UserPart, Wire } from './wire.ts';
+
+/** A ChatGPT plan takes functions only within a namespace. */
+const NAMESPACE = { type: 'namespace', name: 'spool', description: 'The tools of this session.' };
+
+const isPlan = ({ model }: Settings): boolean => splitModel(model).provider === CHATGPT;
+
+const unlessEmpty = (fields: JsonObject): JsonObject | undefined =>
+  Object.values(fields).some((value) => value != null) ? withoutNulls(fields) : undefined;
+
+function encodeTools(tools: ToolSchema[], config: Settings): JsonObject[] | undefined {
+  if (tools.length === 0) return undefined;
+  // Left unset, `strict` would have the server make every optional argument required.
+  const functions = tools.map((tool) => ({ type: 'function', ...declarationOf(tool), strict: false }));
+  return isPlan(config) ? [{ ...NAMESPACE, tools: functions }] : functions;
+}
 
 const textOf = (part: JsonObject): string => asText(part.text ?? part.refusal);
 
@@ -13,9 +30,15 @@ const encodePart = (part: UserPart): JsonObject =>
     ? { type: 'input_text', text: part.text }
     : { type: 'input_image', image_url: dataUrl(part), detail: 'auto' };
 
-const rebuild = ({ text, calls }: ModelTurn): JsonObject[] => [
+const rebuild = ({ text, calls }: ModelTurn, config: Settings): JsonObject[] => [
   { type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] },
-  ...calls.map((call) => ({ type: 'function_call', call_id: call.id, name: call.name, arguments: call.arguments })),
+  ...calls.map((call) => ({
+    type: 'function_call',
+    call_id: call.id,
+    name: call.name,
+    arguments: call.arguments,
+    ...(isPlan(config) && { namespace: NAMESPACE.name }),
+  })),
 ];
 
 function replay(item: JsonObject): JsonObject[] {
@@ -32,10 +55,17 @@ function replay(item: JsonObject): JsonObject[] {
   return isHollow ? [] : [item];
 }
 
+/** Reasoning is rejected without the item that it led to, which may have been blank or never have come. */
+const replayAll = (items: JsonObject[]): JsonObject[] =>
+  items.flatMap((item, at) => {
+    if (item.type !== 'reasoning') return replay(item);
+    const outcome = items.slice(at).find((later) => later.type !== 'reasoning');
+    return outcome && replay(outcome).length > 0 ? replay(item) : [];
+  });
+
 export const responses = {
   envelope({ config, tools, cacheKey }) {
     const format = openAiFormat(config.output_schema);
-    const text = withoutNulls({ format: format && { type: 'json_schema', ...format }, verbosity: config.verbosity });
     const summary = config.reasoning_summary === 'none' ? undefined : config.reasoning_summary;
     return {
       fields: withoutNulls({
@@ -44,35 +74,27 @@ export const responses = {
         store: false,
         include: ['reasoning.encrypted_content'],
         prompt_cache_key: cacheKey,
-        reasoning: config.effort && withoutNulls({ effort: config.effort, summary }),
-        text: Object.keys(text).length > 0 ? text : undefined,
+        reasoning: unlessEmpty({ effort: openAiEffort(config), summary }),
+        text: unlessEmpty({ format: format && { type: 'json_schema', ...format }, verbosity: config.verbosity }),
         service_tier: config.service_tier,
-        temperature: temperatureOf(config),
-        max_output_tokens: config.max_output_tokens,
-        // Left unset, `strict` would have the server make every optional argument required.
-        tools:
-          tools.length > 0
-            ? tools.map(({ mcp, ...tool }) => ({ type: 'function', ...tool, strict: false }))
-            : undefined,
+        ...(!isPlan(config) && { temperature: temperatureOf(config), max_output_tokens: config.max_output_tokens }),
+        tools: encodeTools(tools, config),
       }),
       historyKey: 'input',
       // The `instructions` field is not cached.
-      lead: [{ role: 'developer', content: systemText(config, !format) }],
+      lead: [{ role: 'developer', content: systemText(config) }],
     };
   },
 
-  encode(turn) {
+  encode(turn, { config }) {
     if (turn.role === 'user') return [{ role: 'user', content: turn.parts.map(encodePart) }];
-    const items = (turn.items ?? rebuild(turn)).flatMap(replay);
-    // Reasoning is rejected without the item that it led to.
-    while (items.at(-1)?.type === 'reasoning') items.pop();
     return [
-      ...items,
+      ...replayAll(turn.items ?? rebuild(turn, config)),
       ...turn.calls.map((call) => ({ type: 'function_call_output', call_id: call.id, output: call.result })),
     ];
   },
 
-  decoder: (onDelta: OnDelta) => new ResponsesDecoder(onDelta),
+  decoder: (onDelta) => new ResponsesDecoder(onDelta),
 
   read(items) {
     const ofType = (type: string) => items.filter((item) => item.type === type);

@@ -1,7 +1,9 @@
-import type { EventSourceMessage } from 'eventsource-parser';
-import type { JsonObject, TokenCounts } from '../contract/common.ts';
-import type { Delta, ReplyContent, Stop, ToolCall } from '../contract/events.ts';
+import type { JsonObject } from '../contract/common.ts';
+import type { ReplyContent, ToolCall } from '../contract/events.ts';
 import type { Pin } from '../contract/settings.ts';
+import type { OnDelta, ReplyDecoder } from './reply-decoder.ts';
+
+export type { OnDelta };
 
 export type UserPart = { type: 'text'; text: string } | { type: 'image'; mediaType: string; base64: string };
 
@@ -46,22 +48,6 @@ export interface Envelope {
   lead: JsonObject[];
 }
 
-export interface WireReply {
-  items: JsonObject[];
-  stop: Stop;
-  tokens: TokenCounts;
-}
-
-export type OnDelta = (channel: Delta['channel'], text: string) => void;
-
-/** Collects one streamed reply. Both methods throw a ProviderError for an error that the stream reports. */
-export interface Decoder {
-  /** Returns false for a keep-alive, which must not hold off the idle timer. */
-  push(message: EventSourceMessage): boolean;
-  /** Undefined when the stream ended without its last event. */
-  finish(): WireReply | undefined;
-}
-
 /**
  * One provider protocol. `envelope` and `encode` are pure, and their output for a stored session must
  * never change: each request has to extend the one before it, across upgrades too.
@@ -69,7 +55,7 @@ export interface Decoder {
 export interface Wire {
   envelope(settings: RequestSettings): Envelope;
   encode(turn: Turn, settings: RequestSettings): JsonObject[];
-  decoder(onDelta: OnDelta): Decoder;
+  decoder(onDelta: OnDelta): ReplyDecoder;
   /** What a reply's items say. Call ids are distinct within the reply. */
   read(items: JsonObject[]): ReplyContent;
 }

@@ -4,6 +4,7 @@ import { endpointOf, howToGiveKey, originOf } from '../providers/credentials.ts'
 import { ProviderError } from '../providers/provider-error.ts';
 import type { Provider } from '../providers/registry.ts';
 import { requestReply } from '../providers/request.ts';
+import { truncationWarning } from '../providers/truncation.ts';
 import type { Store } from '../store/store.ts';
 import type { ActiveRun } from './active-run.ts';
 import type { Feed } from './feed.ts';
@@ -18,9 +19,6 @@ export interface ModelStepParts {
   retries: Retries;
   runKeys: RunKeys;
 }
-
-/** No tokeniser packs text this densely, so fewer tokens than this mean that some of it was dropped. */
-const MOST_BYTES_A_TOKEN = 8;
 
 export interface Attempt {
   body: Buffer;
@@ -54,8 +52,8 @@ export async function attempt(
     const durationMs = Math.round(performance.now() - startedAt);
     const { model } = active.pin.config;
     const usage = { ...tokens, costUsd: await costOf(model, tokens) };
-    if (wasTruncated(provider, body, tokens.inputTokens))
-      record.warning(truncationWarning(provider, tokens.inputTokens));
+    const warning = truncationWarning(provider, body, tokens.inputTokens);
+    if (warning) record.warning(warning);
     return { model, wire: provider.wire, items, stop, usage, durationMs };
   } catch (error) {
     if (!(error instanceof ProviderError)) throw error;
@@ -76,14 +74,3 @@ function waitForKey({ id, state }: MessageRun, provider: Provider): Outcome {
     wait: { reason: 'key', message, hint: `${howToGiveKey(provider)} Then run \`spool wait ${id}\`.` },
   };
 }
-
-// Ollama drops the start of a long prompt without a word. Only its usage shows it.
-const wasTruncated = ({ wire }: Provider, body: Buffer, inputTokens: number): boolean =>
-  wire === 'chat' &&
-  inputTokens >= 1024 &&
-  body.length > inputTokens * MOST_BYTES_A_TOKEN &&
-  !body.includes('"image_url"');
-
-const truncationWarning = ({ name }: Provider, inputTokens: number): string =>
-  `${name} read only ${inputTokens} tokens of a longer prompt, so the model has not seen all of it. ` +
-  "Raise the server's context size (for Ollama, OLLAMA_CONTEXT_LENGTH).";

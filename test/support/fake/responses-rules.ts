@@ -26,7 +26,7 @@ function judgeInput(body: Json): void {
     if (item.type !== 'reasoning') continue;
     demand(item.encrypted_content === seal(body, input.slice(0, at)), 'invalid_encrypted_content');
     const next = input[at + 1];
-    demand(next?.type === 'function_call' || next?.role === 'assistant', 'reasoning without its following item');
+    demand(next?.type === 'function_call' || next?.role === 'assistant', "type 'reasoning' without its following item");
   }
 }
 
