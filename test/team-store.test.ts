@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
 import { expect, test } from 'vitest';
 import { teamLimits } from '../server/contract/team-store.ts';
 import { eventually, TestSpool } from './support/spool.ts';
@@ -81,7 +83,12 @@ test('bodies and rates are limited, and a replica outlives its database', async 
   expect(await callStore(`${url}/v1/lookup`, ada, { keys: ['x'] })).toMatchObject({ status: 400 });
   const tooMany = Array(teamLimits.keysPerLookup + 1).fill(huge.key);
   expect(await callStore(`${url}/v1/lookup`, ada, { keys: tooMany })).toMatchObject({ status: 400 });
-  expect(await callStore(`${url}/v1/lookup`, ada, 'x'.repeat(teamLimits.bodyBytes))).toMatchObject({ status: 413 });
+  // It is refused on its headers, before any of it is sent.
+  const headers = { authorization: `Bearer ${ada}`, 'content-type': 'application/json' };
+  const oversized = request(`${url}/v1/lookup`, { method: 'POST', headers });
+  oversized.setHeader('content-length', teamLimits.bodyBytes + 1).flushHeaders();
+  expect((await once(oversized, 'response'))[0].statusCode).toBe(413);
+  oversized.on('error', () => {}).destroy();
   expect(await callStore(`${url}/v1/whoami`, ada)).toMatchObject({ status: 429, error: { code: 'rate_limited' } });
   expect(await callStore(`${url}/v1/whoami`, bob)).toMatchObject({ status: 200, name: 'bob' });
 

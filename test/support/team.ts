@@ -35,12 +35,29 @@ async function realDatabase(serverUrl: string): Promise<TestDatabase> {
   return { url: serverUrl.replace(/postgres$/, name), stop: control('stop'), start: control('start') };
 }
 
+/**
+ * All connections share PGlite's one session, and its socket server keeps them apart only within a transaction.
+ * This extends that to the Parse, Bind, Describe and Execute of one query.
+ */
+class SharedPGlite extends PGlite {
+  private isMidQuery = false;
+
+  override execProtocolRawStream(...call: Parameters<PGlite['execProtocolRawStream']>) {
+    this.isMidQuery = 'PBDE'.includes(String.fromCharCode(call[0][0] ?? 0));
+    return super.execProtocolRawStream(...call);
+  }
+
+  override isInTransaction(): boolean {
+    return this.isMidQuery || super.isInTransaction();
+  }
+}
+
 /** It takes seconds to start, so the tests of a file share one. */
-let pglite: Promise<PGlite> | undefined;
+let pglite: PGlite | undefined;
 
 async function pgliteDatabase(): Promise<TestDatabase> {
-  pglite ??= PGlite.create();
-  const db = await pglite;
+  pglite ??= new SharedPGlite();
+  const db = pglite;
   await db.exec('ROLLBACK; DROP SCHEMA public CASCADE; CREATE SCHEMA public');
   const serverOn = (port: number) => new PGLiteSocketServer({ db, port, maxConnections: 100 });
   let server = serverOn(0);
@@ -80,7 +97,9 @@ export class TestTeam {
   }
 
   async token(name: string, scopes = 'read,publish'): Promise<string> {
-    return (await this.tokens('create', name, '--scopes', scopes)).token;
+    const { token, error } = await this.tokens('create', name, '--scopes', scopes);
+    expect(error).toBeUndefined();
+    return token;
   }
 
   async tokens(...args: string[]) {
