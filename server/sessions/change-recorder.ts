@@ -7,7 +7,7 @@ import { changeOf } from '../workspace/tree-reader.ts';
 import { type Author, type ChangeTable, type OpenChange, ownerOf } from './change-table.ts';
 import { named } from './diffs.ts';
 
-const IGNORED = "A command's changes to files that git ignores, and to .git, are not covered.";
+const IGNORED = "A command's changes to files that git ignores or deny_read hides, and to .git, are not covered.";
 const OUTSIDE = 'A file outside the workspace was written, and is not covered.';
 const SHARED = 'A command ran while another session changed files here, so a change may be listed under the wrong one.';
 const CUT = 'A crash cut a call, so every change from its start until the restart counts as its own.';

@@ -86,13 +86,13 @@ export function registerChanges(group: Command, cli: Cli): void {
 
 const quoted = (word: string): string => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
-export function howToMerge({ id, workspace, title, worktree }: Session): string {
+export function howToMerge({ id, workspace, worktree }: Session): string {
   if (!worktree) return '';
   const [there, here] = [workspace, worktree.repository].map((folder) => `git -C ${quoted(folder)}`);
   return [
     `The work is on the branch ${worktree.branch}, in ${workspace}.`,
     `\`spool session diff ${shortId(id)}\` shows it. To merge it:`,
-    `  ${there} add -A && ${there} commit -m ${quoted(oneLine(title) || `Session ${shortId(id)}`)}`,
+    `  ${there} add -A && ${there} commit -m 'Work of session ${shortId(id)}'`,
     `  ${here} merge ${worktree.branch}`,
     `  ${here} worktree remove ${quoted(workspace)} && ${here} branch -d ${worktree.branch}`,
   ].join('\n');
