@@ -11,7 +11,7 @@ import { oneLine, out, plain, type Style } from '../terminal/text.ts';
 const RUN = 'only this run, by its id or its number';
 const SIGNS: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan' };
 
-function patchText({ path, status, patch }: ChangedFile): string {
+export function patchText({ path, status, patch }: ChangedFile): string {
   if (patch === null) return `${out('bold', `${oneLine(path)}: ${status}, too large to show`)}\n`;
   const text = plain(patch);
   const hunks = text.indexOf('\n@@') + 1 || text.length;
@@ -31,7 +31,7 @@ function statText(files: ChangedFile[]): string {
 const counts = (additions: number, deletions: number): string =>
   `${out('green', `+${additions}`)} ${out('red', `-${deletions}`)}`;
 
-function undoText({ sessionId, redo, dryRun, files }: UndoResult): string {
+export function undoText({ sessionId, redo, dryRun, files }: UndoResult): string {
   if (files.length === 0) return redo ? 'There is nothing to redo.' : 'There is nothing to undo.';
   const lines = files.map(({ path, action }) => `${action.padEnd(9)} ${oneLine(path)}`);
   const many = counted(files.length, 'file');
