@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Snapshots, TreeEntry } from '../workspace/snapshots.ts';
 import type { Inputs } from './inputs.ts';
 import { criteriaOf, diffSection, earlierSection } from './prompt.ts';
@@ -32,8 +33,28 @@ function show(file: TreeEntry, content: Buffer): string {
   return [heading, ...lines.map((line, index) => `${index + 1}\t${line}`)].join('\n');
 }
 
+/** Makes one call of those in one turn of the event loop, as each starts a process. */
+function batched<Value>(load: (hashes: string[]) => Promise<Map<string, Value>>): typeof load {
+  let batch: { asked: string[][]; loaded: Promise<Map<string, Value>> } | undefined;
+  return (hashes) => {
+    const asked = batch?.asked ?? [];
+    batch ??= {
+      asked,
+      loaded: setImmediate().then(() => {
+        batch = undefined;
+        return load(asked.flat());
+      }),
+    };
+    asked.push(hashes);
+    return batch.loaded;
+  };
+}
+
 /** Writes a reviewer's first message: a part's diff, the diff since the last verdict if that is small, or the files. */
 export class Briefings {
+  private readonly sizes = batched((hashes) => this.snapshots.sizes(hashes));
+  private readonly blobs = batched((hashes) => this.snapshots.blobs(hashes));
+
   constructor(
     private readonly snapshots: Snapshots,
     private readonly inputs: Inputs,
@@ -52,7 +73,7 @@ export class Briefings {
       };
     }
     const files = await this.inputs.files(tree, task.scope);
-    const sizes = await this.snapshots.sizes(files.map(({ blob }) => blob));
+    const sizes = await this.sizes(files.map(({ blob }) => blob));
     const sizeOf = ({ blob }: TreeEntry) => sizes.get(blob) ?? 0;
     const earlier = anchoredFindings(last);
     const artifacts = task.scope.selectors.map(({ name, path }) => `${name} (${path})`);
@@ -94,7 +115,7 @@ export class Briefings {
       if (fits) unclaimed -= sizeOf(file) + file.path.length;
       return fits;
     });
-    const contents = await this.snapshots.blobs(candidates.map(({ blob }) => blob));
+    const contents = await this.blobs(candidates.map(({ blob }) => blob));
     const shown: string[] = [];
     let left = room;
     const unshown = files.filter((file) => {

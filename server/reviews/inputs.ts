@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { sha256 } from '../store/hash.ts';
 import { compileGlob } from '../workspace/globs.ts';
@@ -110,6 +111,8 @@ export class Inputs {
     const cacheKey = JSON.stringify([tree, selector, hidden]);
     let measure = this.measures.get(cacheKey);
     if (!measure) {
+      // Many small selectors in a row would otherwise hold the event loop.
+      await setImmediate();
       const files = await this.files(tree, { selectors: [selector], hidden });
       const hash = createHash('sha256');
       await paced(files, ({ path, mode, blob }) => hash.update(`${mode} ${blob} ${path}\0`));

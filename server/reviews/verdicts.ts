@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { JsonObject } from '../contract/common.ts';
 import type { ToolCall } from '../contract/events.ts';
 import type { Priority, RecordedFinding } from '../contract/reviews.ts';
@@ -57,8 +58,10 @@ const SELECT = 'SELECT shared, publisher, check_id AS checkId, session_id AS ses
 const SELECT_LATEST = `SELECT verification_kind AS kind, eval, verdict_id AS verdictId, check_id AS checkId,
   red_at AS redAt FROM latest_verdicts`;
 
+const toVerdict = (row: Row): Verdict => ({ ...row, shared: JSON.parse(row.shared), basis: row.basis && JSON.parse(row.basis) });
+
 /** A command can fail for reasons that no key covers, such as a service that was down. */
-const isReusable = ({ kind, verdict }: SharedVerdict): boolean => kind !== 'command' || verdict === 'GREEN';
+export const isReusable = ({ kind, verdict }: SharedVerdict): boolean => kind !== 'command' || verdict === 'GREEN';
 
 export const anchoredFindings = (verdict: Verdict | undefined): AnchoredFinding[] =>
   verdict?.shared.findings.map((finding, index) => ({ ...finding, anchor: verdict.basis?.anchors?.[index] ?? '' })) ??
@@ -66,19 +69,27 @@ export const anchoredFindings = (verdict: Verdict | undefined): AnchoredFinding[
 
 /** Every verdict that was made or used in this state folder. */
 export class Verdicts {
+  /** A verdict never changes, and each verification reads most of the last one's again. */
+  private readonly parsed = new LRUCache<string, Verdict>({ maxSize: 2 * 1024 ** 2 });
+
   constructor(
     private readonly store: Store,
     private readonly shared: SharedVerdicts,
   ) {}
 
   find(id: string | null | undefined): Verdict | undefined {
-    return id ? this.select('id = ?', id)[0] : undefined;
+    if (!id) return undefined;
+    const cached = this.parsed.get(id);
+    const row = cached ? undefined : this.store.get<Row>(`${SELECT} WHERE id = ?`, id);
+    if (!row) return cached;
+    const verdict = toVerdict(row);
+    this.parsed.set(id, verdict, { size: row.shared.length + (row.basis?.length ?? 0) + (row.output?.length ?? 0) });
+    return verdict;
   }
 
   newest(key: string): SharedVerdict | undefined {
-    const sql = 'SELECT shared FROM verdicts WHERE key = ? AND publisher IS NULL ORDER BY position DESC LIMIT 1';
-    const row = this.store.get<{ shared: string }>(sql, key);
-    return row && JSON.parse(row.shared);
+    const sql = 'SELECT id FROM verdicts WHERE key = ? AND publisher IS NULL ORDER BY position DESC LIMIT 1';
+    return this.find(this.store.get<{ id: string }>(sql, key)?.id)?.shared;
   }
 
   reusable(key: string): SharedVerdict | undefined {
@@ -148,6 +159,6 @@ export class Verdicts {
   private select(where: string, ...parameters: unknown[]): Verdict[] {
     return this.store
       .all<Row>(`${SELECT} WHERE ${where}`, ...parameters)
-      .map((row) => ({ ...row, shared: JSON.parse(row.shared), basis: row.basis && JSON.parse(row.basis) }));
+      .map(toVerdict);
   }
 }
