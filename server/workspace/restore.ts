@@ -1,6 +1,18 @@
-import { chmod, copyFile, lstat, mkdir, readdir, readlink, rename, rm, rmdir, symlink } from 'node:fs/promises';
+import {
+  chmod,
+  constants,
+  copyFile,
+  lstat,
+  mkdir,
+  readdir,
+  readlink,
+  rename,
+  rm,
+  rmdir,
+  symlink,
+} from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { randomId } from '../store/hash.ts';
+import { sha256 } from '../store/hash.ts';
 import { paced } from './pace.ts';
 import { ancestorsOf, type TreeChange, type Version } from './snapshot-types.ts';
 import type { Snapshots } from './snapshots.ts';
@@ -77,7 +89,9 @@ function apply(snapshots: Snapshots, { root, changes, foldersSince, lastCheck }:
 async function put(source: string, target: string, version: Version, replaced: Version | null): Promise<void> {
   await mkdir(dirname(target), { recursive: true });
   const present = await lstat(target).catch(() => undefined);
-  const draft = join(dirname(target), `.spool-${randomId()}`);
+  // Always the same name, so that the next try clears away one that a crash left.
+  const draft = join(dirname(target), `.spool-${sha256(target).slice(0, 16)}.tmp`);
+  await rm(draft, { force: true });
   try {
     if (version.mode === '120000') await symlink(await readlink(source, 'buffer'), draft);
     else {
@@ -85,7 +99,7 @@ async function put(source: string, target: string, version: Version, replaced: V
       const usual = keepsItsOwn ? present.mode & 0o7777 : version.mode === '100755' ? 0o755 : 0o644;
       // Set first, so that a private file's copy is private from its first byte.
       await chmod(source, (version.permissions ?? usual) | 0o400);
-      await copyFile(source, draft);
+      await copyFile(source, draft, constants.COPYFILE_EXCL);
     }
     if (present?.isDirectory()) await removeFolders(target);
     await rename(draft, target);
