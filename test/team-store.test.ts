@@ -69,7 +69,7 @@ test('a token does only what its scopes allow, until it is revoked; a purge remo
 test('bodies and rates are limited, and a replica outlives its database', async () => {
   const team = await TestTeam.create();
   const [{ url }, ada, bob] = await Promise.all([
-    team.serve('--rate-limit', '4'),
+    team.serve('--rate-limit', '3'),
     team.token('ada'),
     team.token('bob'),
   ]);
@@ -89,8 +89,8 @@ test('bodies and rates are limited, and a replica outlives its database', async 
   oversized.setHeader('content-length', teamLimits.bodyBytes + 1).flushHeaders();
   expect((await once(oversized, 'response'))[0].statusCode).toBe(413);
   oversized.on('error', () => {}).destroy();
-  expect(await callStore(`${url}/v1/whoami`, ada)).toMatchObject({ status: 429, error: { code: 'rate_limited' } });
-  expect(await callStore(`${url}/v1/whoami`, bob)).toMatchObject({ status: 200, name: 'bob' });
+  expect(await callStore(`${url}/v1/lookup`, ada, { keys: [] })).toMatchObject({ status: 429 });
+  expect(await callStore(`${url}/v1/lookup`, bob, { keys: [] })).toMatchObject({ status: 200 });
 
   await team.database.stop();
   const whileDown = await fetch(`${url}/v1/health`);

@@ -20,7 +20,7 @@ const POLL_MS = 15;
 
 export interface DaemonOptions {
   /** Names the daemon (SPOOL_HOME, or SPOOL_URL and SPOOL_TOKEN) and holds the caller's keys. Default: process.env. */
-  env?: NodeJS.ProcessEnv;
+  env?: Record<string, string | undefined>;
   /** The `spool` program that starts a daemon. Default: this package's. */
   program?: string;
   /** Told when an older daemon has made way for this version. */

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { configError, readTypedFile } from '../config/parse.ts';
 import type { Environment } from '../contract/common.ts';
+import { SpoolError } from '../contract/errors.ts';
 import { writePrivateFile } from '../store/private-file.ts';
 
 /** Not *.localhost, which a resolver may send elsewhere. */
@@ -15,11 +16,15 @@ export type Access = z.infer<typeof Access>;
 export function storeUrl(text: string, source: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
-    throw configError(source, 'it is not the address of a team store.', 'Give one such as https://spool.example.com.');
+    throw new SpoolError(
+      'invalid_config',
+      `${source} is not the address of a team store.`,
+      'Give one such as https://spool.example.com.',
+    );
   }
   if (url.protocol === 'http:' && !LOOPBACK.test(url.hostname)) {
     const hint = `Use https://${url.host}. Plain HTTP is for loopback only.`;
-    throw configError(source, 'without HTTPS, the token and the verdicts would travel in the clear.', hint);
+    throw new SpoolError('invalid_config', `${source} is not HTTPS, so the token would travel in the clear.`, hint);
   }
   return url.origin + url.pathname.replace(/\/+$/, '');
 }
@@ -28,7 +33,7 @@ export function storeToken(text: string, source: string): string {
   const token = text.trim();
   if (/^[!-~]{1,200}$/.test(token)) return token;
   const hint = "Use what `spool team token create` printed for the store's operator.";
-  throw configError(source, token ? 'it is not a token.' : 'it is empty.', hint);
+  throw new SpoolError('invalid_config', `${source} is ${token ? 'malformed' : 'empty'}.`, hint);
 }
 
 /** The environment wins. A login's token goes only to the address that it was given for. */

@@ -1,4 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import type { Environment } from '../contract/common.ts';
 import { SpoolError } from '../contract/errors.ts';
 import type { TeamLogin, TeamPush, TeamStatus } from '../contract/team.ts';
@@ -9,7 +8,7 @@ import { type Access, accessOf, LoginFile, storeToken, storeUrl } from './access
 import { Courier } from './courier.ts';
 import { OfflineCopy } from './offline-copy.ts';
 import { Outbox } from './outbox.ts';
-import { ask, fetchRecords, isUnreachable, PATIENCE_MS } from './remote.ts';
+import { ask, fetchRecords, isUnreachable } from './remote.ts';
 import { type Candidate, settleAll } from './standing.ts';
 
 interface Caller {
@@ -41,7 +40,7 @@ export class TeamClient {
 
   /** A delivery that is cut short is repeated by the next daemon. */
   close(): void {
-    for (const courier of this.couriers.values()) courier.cancelRetry();
+    for (const courier of this.couriers.values()) courier.cancelNext();
   }
 
   /** Asks about all of a verification's keys at once. Where the store cannot be asked, the offline copy answers. */
@@ -55,11 +54,11 @@ export class TeamClient {
     if (access) {
       try {
         await this.copy.refresh(url, keys, () => fetchRecords(access, keys, warnings));
-        void this.use(workspace, access).deliver();
+        this.use(workspace, access).lookedUp(true);
       } catch (error) {
         if (!isUnreachable(error)) throw error;
         warnings.push(`${error.message} Verdicts kept from it still count; the rest is reviewed here.`);
-        this.use(workspace, access).backOff();
+        this.use(workspace, access).lookedUp(false);
       }
     }
     return settleAll(wanted, this.known(workspace, url, keys), warnings);
@@ -71,16 +70,14 @@ export class TeamClient {
     if (!url) return;
     const replaced = forced ? this.known(workspace, url, [verdict.key]).map(({ id }) => id) : [];
     this.outbox.add(workspace, { ...verdict, supersedes: [...new Set([...verdict.supersedes, ...replaced])] });
-    const courier = this.courier(workspace);
-    this.store.afterCommit(() => courier.isBackingOff || courier.deliver());
+    this.courier(workspace).deliverSoon();
   }
 
   /** Waits briefly for the outbox, since a CI machine may not outlive its verification. Gives warnings. */
   async sent(workspace: string): Promise<string[]> {
     if (!this.copy.urlOf(workspace)) return [];
-    const courier = this.courier(workspace);
-    if (!courier.isBackingOff) await Promise.race([courier.deliver(), delay(PATIENCE_MS, undefined, { ref: false })]);
-    const warnings = courier.takeRefusals().map((reason) => `The team store refused a verdict. ${reason}`);
+    const refusals = await this.courier(workspace).finish();
+    const warnings = refusals.map((reason) => `The team store refused a verdict. ${reason}`);
     const { waiting } = this.outbox.summary(workspace);
     if (waiting > 0) warnings.push(`Verdicts not yet in the team store: ${waiting}. See \`spool team status\`.`);
     return warnings;
@@ -137,7 +134,6 @@ export class TeamClient {
     });
     const { added, error } = await courier.deliver();
     if (error) throw error;
-    courier.takeRefusals();
     return { url: access.url, published: added, refused: this.outbox.summary(workspace).refused };
   }
 

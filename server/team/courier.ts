@@ -1,13 +1,15 @@
+import { EventEmitter, once } from 'node:events';
 import { codeOf } from '../contract/errors.ts';
 import { PublishResponse } from '../contract/team-store.ts';
 import type { Store } from '../store/store.ts';
 import type { Access } from './access.ts';
 import type { OfflineCopy } from './offline-copy.ts';
 import type { Letter, Outbox } from './outbox.ts';
-import { ask } from './remote.ts';
+import { ask, PATIENCE_MS } from './remote.ts';
 
 const PUBLISH_TIMEOUT_MS = 30_000;
-const FIRST_RETRY_MS = 500;
+/** Verdicts that come close together share a request, which keeps a large verification under the rate limit. */
+const GATHER_MS = 250;
 const LONGEST_RETRY_MS = 5 * 60_000;
 
 const NEEDS_A_PERSON: unknown[] = ['team_rejected', 'invalid_config'];
@@ -19,46 +21,55 @@ export interface Delivery {
   error?: unknown;
 }
 
-/** Empties one workspace's outbox when told to. Its only timer is the retry after a failure. */
-export class Courier {
+/** Empties one workspace's outbox. It has a timer only while something waits there. */
+export class Courier extends EventEmitter<{ done: [] }> {
   private readonly refusals = new Set<string>();
   private trip: Promise<Delivery> | undefined;
-  private retry: NodeJS.Timeout | undefined;
+  private next: NodeJS.Timeout | undefined;
   private failures = 0;
+  private missedLookup = false;
 
   constructor(
     private readonly workspace: string,
     private readonly parts: { store: Store; outbox: Outbox; copy: OfflineCopy },
     private readonly access: () => Access | undefined,
-  ) {}
-
-  /** The last attempt failed, and another is due. */
-  get isBackingOff(): boolean {
-    return this.retry !== undefined;
+  ) {
+    super();
+    this.setMaxListeners(0);
   }
 
   /** Joins the delivery that is under way, or starts one. It never rejects. */
   deliver(): Promise<Delivery> {
-    this.cancelRetry();
+    this.cancelNext();
     this.trip ??= this.drain();
     return this.trip;
   }
 
-  /** The store has failed: leaves it alone for a while, and longer each time. */
-  backOff(): void {
-    this.cancelRetry();
-    // Jitter, so that a store that comes back is not met by the whole team at once.
-    const ms = Math.min(FIRST_RETRY_MS * 2 ** this.failures++, LONGEST_RETRY_MS) * (0.5 + Math.random() / 2);
-    this.retry = setTimeout(() => this.deliver(), ms).unref();
+  /** Each failure in a row doubles the wait. Jitter keeps a store that comes back from meeting the whole team at once. */
+  deliverSoon(): void {
+    const ms = Math.min(GATHER_MS * 2 ** this.failures, LONGEST_RETRY_MS) * (0.5 + Math.random() / 2);
+    this.next ??= setTimeout(() => this.deliver(), ms).unref();
   }
 
-  cancelRetry(): void {
-    clearTimeout(this.retry);
-    this.retry = undefined;
+  cancelNext(): void {
+    clearTimeout(this.next);
+    this.next = undefined;
   }
 
-  /** Why the store has refused verdicts since this was last asked. */
-  takeRefusals(): string[] {
+  /** A lookup has shown whether the store is there. */
+  lookedUp(wasAnswered: boolean): void {
+    this.missedLookup = !wasAnswered;
+    if (!wasAnswered) return;
+    this.failures = 0;
+    void this.deliver();
+  }
+
+  /** Waits briefly for the outbox to empty, unless the lookup has used up that wait. Gives the new refusals. */
+  async finish(): Promise<string[]> {
+    if (!this.missedLookup) {
+      void this.deliver();
+      await once(this, 'done', { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => {});
+    }
     const reasons = [...this.refusals];
     this.refusals.clear();
     return reasons;
@@ -66,21 +77,25 @@ export class Courier {
 
   private async drain(): Promise<Delivery> {
     const { store, outbox } = this.parts;
-    let added = 0;
+    const delivery: Delivery = { added: 0 };
     try {
       for (;;) {
         await store.committed();
-        const [access, letters] = [this.access(), outbox.nextBatch(this.workspace)];
-        if (!access || letters.length === 0) return { added };
-        added += await this.publish(access, letters);
+        const letters = outbox.nextBatch(this.workspace);
+        const access = letters.length > 0 && this.access();
+        if (!access) break;
+        delivery.added += await this.publish(access, letters);
         this.failures = 0;
       }
     } catch (error) {
-      if (!NEEDS_A_PERSON.includes(codeOf(error))) this.backOff();
-      return { added, error };
-    } finally {
-      this.trip = undefined;
+      delivery.error = error;
     }
+    this.trip = undefined;
+    if (delivery.error && !NEEDS_A_PERSON.includes(codeOf(delivery.error))) {
+      this.failures++;
+      this.deliverSoon();
+    } else this.emit('done');
+    return delivery;
   }
 
   private async publish(access: Access, letters: Letter[]): Promise<number> {

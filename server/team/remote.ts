@@ -22,7 +22,9 @@ export async function ask<Answer extends z.ZodType>(
     new SpoolError(
       'team_unreachable',
       `The team store at ${url} cannot be reached: ${cause}.`,
-      'Check the address, and that the store is running.',
+      cause.includes('certificate')
+        ? 'For a private authority, set NODE_EXTRA_CA_CERTS and run `spool daemon restart`.'
+        : 'Check the address, and that the store is running.',
     );
   const signal = AbortSignal.timeout(timeoutMs);
   const { response, content } = await send(

@@ -25,7 +25,7 @@ export function registerTeamStore(team: Command, cli: Cli): void {
     .option('--port <n>', 'the port to listen on; 0 takes a free one', wholeNumber(0, 65535), 7701)
     .option('--cert <file>', 'serve HTTPS with this certificate chain, in PEM')
     .option('--key <file>', "the certificate's private key, in PEM")
-    .option('--rate-limit <n>', 'requests a minute for each token', wholeNumber(1), 600)
+    .option('--rate-limit <n>', 'requests a minute for each token and call', wholeNumber(1), 600)
     .addHelpText('after', examples('DATABASE_URL=postgres://spool@localhost/spool spool team serve'))
     .action(async ({ host, port, rateLimit, cert, key }: ServeFlags) => {
       if (!cert !== !key) throw usageError('--cert and --key go together.', 'Give both, or neither.');

@@ -12,7 +12,7 @@ import { type Token, Tokens } from './tokens.ts';
 const REQUEST_TIMEOUT_MS = 30_000;
 
 export interface TeamServerOptions {
-  /** For each token, on this replica. Requests with no valid token are counted by address. */
+  /** For each token and call, on this replica. Requests with no valid token are counted by address. */
   requestsPerMinute: number;
   tls?: { cert: Buffer; key: Buffer };
 }
@@ -69,7 +69,8 @@ export async function createTeamServer(database: Database, options: TeamServerOp
     app.rateLimit({
       max: options.requestsPerMinute,
       timeWindow: 60_000,
-      keyGenerator: (request) => holders.get(request)?.id ?? request.ip,
+      // By call, so that much publishing never costs a token its lookups.
+      keyGenerator: (request) => `${holders.get(request)?.id ?? request.ip} ${request.routeOptions.url}`,
       errorResponseBuilder: (_request, { max, after }) =>
         new SpoolError('rate_limited', `Over ${max} requests a minute.`, `Try again in ${after}.`),
     }),
