@@ -138,3 +138,18 @@ test('a human eval waits across a restart, holds for its exact inputs, and lets 
   await spool.api('POST /v1/checks/terms%2Flegal/signoff', { verdict: 'RED', workspace: spool.workspace });
   expect(outcomes(await verify(spool))).toEqual({ 'terms/legal': 'RED reused', 'site/after': 'BLOCKED' });
 });
+
+test('a sign-off starts nothing for the old files of a verification that was asked again', async () => {
+  const model = await fakeModel(findBugs);
+  const toml = declaring({ terms: { legal: { kind: 'human' } }, site: { review: agent('Against {terms}.') } });
+  const spool = await startSpool({ model, files: { ...folders('terms', 'site'), 'spool.toml': toml } });
+  const old = await verify(spool);
+  writeFiles(spool.workspace, { 'site/a.txt': 'newer' });
+  const newer = await verify(spool);
+
+  await spool.api(`POST /v1/checks/${newer.checks[0]?.id}/signoff`, { verdict: 'GREEN' });
+
+  expect((await settled(spool, newer)).status).toBe('GREEN');
+  expect(outcomes(await settled(spool, old))).toEqual({ 'terms/legal': 'GREEN reused', 'site/review': 'UNREVIEWED' });
+  expect(model.requests).toHaveLength(1);
+});

@@ -157,3 +157,16 @@ test('fix starts a session on the findings, and verifies again when it ends', as
   });
   expect(code).toBe(0);
 });
+
+test('a branch is measured from the nearer copy of the default branch, and that branch from its remote', async () => {
+  const spool = await startSpool({ model: await fakeModel([]) });
+  const workspace = join(spool.root, 'clone');
+  git(spool.root, 'clone', '--quiet', initRepository(spool.workspace, { 'pushed.txt': '' }), workspace);
+  const parts = async () => Object.keys(outcomes(await review(spool, { workspace, dryRun: true })));
+
+  commit(workspace, { 'unpushed.txt': '' });
+  expect(await parts()).toEqual(['review/unpushed.txt']);
+  git(workspace, 'checkout', '-b', 'feature');
+  commit(workspace, { 'feature.txt': '' });
+  expect(await parts()).toEqual(['review/feature.txt']);
+});

@@ -252,12 +252,15 @@ test('a dismissed finding stays dismissed when lines are added above it, and no 
 
 test('GREEN is refused from a reviewer that looked at none of the files that did not fit', async () => {
   const model = await fakeModel([green(), green(), callTool('read', { path: 'notes/big.md', limit: 5 }), green()]);
-  const files = { ...notes, 'notes/big.md': numbered(2000) };
+  const files = { ...notes, 'notes/big.md': numbered(2000), 'notes/bigger.md': numbered(3000) };
   const spool = await startSpool({ model, files, config: { context_window: 16_000 } });
 
   expect(only(await verify(spool))).toMatchObject({ status: 'ERROR', error: { code: 'invalid_answer' } });
   expect(model.requests[0]?.lastUserText).toMatch(/Not shown[\s\S]*notes\/big\.md/);
-  expect(only(await verify(spool))).toMatchObject({ status: 'GREEN', notes: [expect.stringContaining('did not fit')] });
+  expect(only(await verify(spool))).toMatchObject({
+    status: 'GREEN',
+    notes: [expect.stringContaining('open: notes/bigger.md.')],
+  });
 });
 
 test('kill -9 in the middle of 20 checks: all finish, and no finished step is asked again', async () => {
@@ -293,7 +296,7 @@ test('a bad key stops a verification at its first failure, and --max-cost at its
   step = green({ usage: { inputTokens: 20_000, outputTokens: 0 } });
   const bounded = await verify(spool, { maxCostUsd: 0.09, env: { OPENAI_API_KEY: 'key' } });
   expect(bounded).toMatchObject({ status: 'ERROR', counts: { GREEN: 2, ERROR: 4 }, usage: { costUsd: 0.1 } });
-  expect(bounded.checks.at(-1)?.error?.code).toBe('budget_exceeded');
+  expect(bounded.checks.at(-1)?.error?.code).toBe('max_cost_reached');
 });
 
 test('bad declarations are refused with their file and key, before any model call', async () => {
@@ -328,3 +331,35 @@ test('bad declarations are refused with their file and key, before any model cal
   });
   expect(existsSync(join(spool.workspace, 'spool.dismissed.toml'))).toBe(false);
 });
+
+test('a review that its server cut short, or that spent its budget, is ERROR', async () => {
+  let step = green({ usage: { inputTokens: 2048 } });
+  const model = await fakeModel(() => step);
+  const spool = await startSpool({ model, wire: 'chat', files: { ...notes, 'notes/a.md': numbered(2000) } });
+  expect(only(await verify(spool)).error?.message).toContain('has not seen all of it');
+
+  step = callTool('list', {});
+  writeFiles(spool.workspace, {
+    'spool.toml': declaring({ notes: { review: agent('x', { budget: { max_steps: 1 } }) } }),
+  });
+  expect(only(await verify(spool)).error).toMatchObject({ code: 'budget_exceeded' });
+});
+
+// Linux counts the bytes that a process and its children have read.
+test.skipIf(!existsSync('/proc/self/io'))(
+  'with nothing changed, 200 evals over 10,000 files read no content',
+  async () => {
+    const content = numbered(50);
+    const bulk = Array.from({ length: 10_000 }, (_, index) => [`part${index % 200}/${index}.txt`, content]);
+    const model = await fakeModel(() => green());
+    const spool = await startSpool({ model, files: { ...many(200), ...Object.fromEntries(bulk) } });
+    const bytesRead = () => Number(readFileSync(`/proc/${spool.daemon.pid}/io`, 'utf8').match(/rchar: (\d+)/)?.[1]);
+    await verify(spool, { select: ['part0'] });
+
+    await eventually(async () => {
+      const before = bytesRead();
+      expect((await verify(spool, { reuseOnly: true })).counts).toEqual({ GREEN: 1, UNREVIEWED: 199 });
+      expect(bytesRead() - before).toBeLessThan((10_000 * content.length) / 10);
+    });
+  },
+);

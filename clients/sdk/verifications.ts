@@ -15,7 +15,9 @@ export async function followVerification(
 ): Promise<Verification> {
   const params = { id: accepted.id };
   for (let now = accepted; ; ) {
-    if (now.checks.some(({ status, runId }) => status === 'WAITING' && runId)) {
+    const offered = new Set<string>();
+    while (now.checks.some(({ status, runId }) => status === 'WAITING' && runId && !offered.has(runId))) {
+      for (const { status, runId } of now.checks) if (status === 'WAITING' && runId) offered.add(runId);
       // A daemon holds callers' keys in memory only, so a new one has to be given them again.
       await client.call('POST /v1/auth', { body: { env: client.env }, repeatable: true, signal });
       now = await client.call('GET /v1/verifications/:id', { params, signal });

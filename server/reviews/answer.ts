@@ -1,4 +1,6 @@
 import { posix } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
 import { compileSchema, withoutFence } from '../agent/output-schema.ts';
 import type { AgentEval } from '../config/artifacts.ts';
@@ -6,6 +8,7 @@ import { check } from '../config/parse.ts';
 import type { JsonObject } from '../contract/common.ts';
 import { messageOf } from '../contract/errors.ts';
 import { Colour, Priority, type RecordedFinding } from '../contract/reviews.ts';
+import { sha256 } from '../store/hash.ts';
 import { isAtOrAbove } from './dismissals.ts';
 import type { ReportedFinding } from './finding-ids.ts';
 
@@ -72,6 +75,17 @@ function unaccounted(earlier: RecordedFinding[], findings: ReportedFinding[], fi
   const unclear = earlier.filter((old) => stands(old) === fixed.includes(old.id)).map(({ id }) => id);
   if (unclear.length === 0) return undefined;
   return `each earlier finding must be either in "findings" or in "fixed", and these are not: ${unclear.join(', ')}`;
+}
+
+/** Compiling takes milliseconds, which a verification with nothing to do should not pay for each eval. */
+const validSchemas = new LRUCache<string, true>({ max: 2000 });
+
+export async function requireValidSchema(schema: JsonObject, name: string): Promise<void> {
+  const hash = sha256(JSON.stringify(schema));
+  if (validSchemas.has(hash)) return;
+  await setImmediate();
+  await compileSchema(schema, name);
+  validSchemas.set(hash, true);
 }
 
 async function schemaProblem(result: JsonObject, schema: JsonObject | undefined): Promise<string | undefined> {

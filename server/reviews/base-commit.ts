@@ -1,49 +1,66 @@
 import { SpoolError } from '../contract/errors.ts';
+import type { ReviewRequest } from '../contract/reviews.ts';
 import { askGit, resolveCommit } from '../workspace/git.ts';
 
 const USUAL_DEFAULTS = ['main', 'master', 'trunk', 'develop'];
+const REMOTE = 'refs/remotes/origin/';
 
 /** What a change is measured from. With no commit, everything is new. */
 export interface Base {
   commit?: string | undefined;
   name: string;
+  warning?: string;
 }
 
-/** The default branch as the remote names it, or else by custom. The remote's copy comes first. */
-async function defaultBranches(root: string): Promise<string[]> {
-  const patterns = [
-    'refs/remotes/origin/HEAD',
-    ...USUAL_DEFAULTS.flatMap((name) => [`refs/remotes/origin/${name}`, `refs/heads/${name}`]),
-  ];
-  const [remoteHead, listed = ''] = await Promise.all([
-    askGit(root, ['symbolic-ref', '--quiet', 'refs/remotes/origin/HEAD']),
-    askGit(root, ['for-each-ref', '--format=%(refname)', ...patterns]),
+const NOTHING: Base = { name: 'nothing' };
+
+/** The remote's and the local copy of the default branch: the one that the remote names, or else a usual one. */
+async function defaultBranch(root: string): Promise<string[]> {
+  const named = (await askGit(root, ['symbolic-ref', '--quiet', `${REMOTE}HEAD`]))?.slice(REMOTE.length);
+  const candidates = [...(named ? [named] : []), ...USUAL_DEFAULTS].map((name) => [
+    REMOTE + name,
+    `refs/heads/${name}`,
   ]);
-  const refs = listed.split('\n');
-  if (remoteHead && refs.includes('refs/remotes/origin/HEAD')) return [remoteHead];
-  return patterns.filter((ref) => refs.includes(ref)).slice(0, 1);
+  const refs = (await askGit(root, ['for-each-ref', '--format=%(refname)', ...candidates.flat()]))?.split('\n') ?? [];
+  return candidates.map((copies) => copies.filter((ref) => refs.includes(ref))).find(({ length }) => length > 0) ?? [];
 }
 
-/** Where `head` left `base`, or else the default branch. */
-export async function findBase(root: string, head: string, base: string | undefined): Promise<Base> {
-  const tip = await resolveCommit(root, head);
-  const [ref] = base === undefined ? await defaultBranches(root) : [base];
-  if (ref === undefined) return { commit: tip, name: tip ? head : 'nothing' };
-  const name = ref.replace(/^refs\/(heads|remotes)\//, '');
-  const other = await resolveCommit(root, ref);
-  if (!other) {
-    throw new SpoolError(
-      'invalid_request',
-      `"${name}" is not a commit in ${root}.`,
-      'Give --base a branch, a tag or a commit.',
-    );
-  }
-  if (!tip) return { name: 'nothing' };
-  const commit = await askGit(root, ['merge-base', other, tip]);
+/** The nearest commit that `tip` shares with any of `refs`. */
+async function forkPoint(root: string, tip: string, refs: string[]): Promise<Base> {
+  const name = refs[0]?.replace(/^refs\/(heads|remotes)\//, '') ?? '';
+  const commit = await askGit(root, ['merge-base', '--end-of-options', tip, ...refs]);
   if (commit) return { commit, name };
   throw new SpoolError(
     'invalid_request',
-    `${head} and ${name} have no commit in common.`,
+    `The change has no commit in common with ${name}.`,
     'In a shallow clone, run `git fetch --unshallow`. Otherwise name another branch with --base.',
   );
+}
+
+export async function findBase(root: string, { commit, base, staged }: ReviewRequest): Promise<Base> {
+  const head = commit ?? 'HEAD';
+  const tip = await resolveCommit(root, head);
+  if (base !== undefined && !(await resolveCommit(root, base))) {
+    throw new SpoolError(
+      'invalid_request',
+      `"${base}" is not a commit in ${root}.`,
+      'Give --base a branch, a tag or a commit.',
+    );
+  }
+  if (!tip) return NOTHING;
+  if (base !== undefined) return forkPoint(root, tip, [base]);
+  if (staged) return { commit: tip, name: head };
+
+  const copies = await defaultBranch(root);
+  // On the default branch itself, the change is what has not been pushed.
+  const own =
+    copies.length > 1 &&
+    (await askGit(root, ['rev-parse', '--verify', '--symbolic-full-name', '--end-of-options', head]));
+  const others = copies.filter((ref) => ref !== own);
+  const warning = 'No default branch was found, so earlier commits are not reviewed. Name it with --base.';
+  const found = others.length > 0 ? await forkPoint(root, tip, others) : { commit: tip, name: head, warning };
+  if (commit === undefined || found.commit !== tip) return found;
+  // A commit that is on the default branch already stands for its own change.
+  const parent = await resolveCommit(root, `${tip}^`);
+  return { ...found, ...NOTHING, commit: parent, ...(parent && { name: 'its parent' }) };
 }

@@ -60,7 +60,7 @@ export class Briefings {
     private readonly inputs: Inputs,
   ) {}
 
-  /** `room` is in characters. */
+  /** `room` is in bytes. */
   async write(job: Assignment, last: Verdict | undefined, room: number): Promise<Briefing> {
     const { task, tree } = job;
     const criteria = criteriaOf(task);
@@ -69,7 +69,7 @@ export class Briefings {
         message: `${criteria}\n\n${diffSection(task.part.diff)}`,
         earlier: task.part.earlier,
         chain: 0,
-        unshown: 0,
+        unshown: [],
       };
     }
     const files = await this.inputs.files(tree, task.scope);
@@ -83,14 +83,14 @@ export class Briefings {
     const diff = await this.smallDiff(job, last, total, room);
     if (diff) {
       const message = [criteria, subject, earlierSection(earlier), diffSection(diff)].join('\n\n');
-      return { message, earlier, chain: (last?.basis?.chain ?? 0) + 1, unshown: 0 };
+      return { message, earlier, chain: (last?.basis?.chain ?? 0) + 1, unshown: [] };
     }
     const { shown, unshown } = await this.fit(files, sizeOf, room);
     const named = unshown.slice(0, MOST_NAMED_FILES).map((file) => `- ${nameOf(file)} (${sizeOf(file)} bytes)`);
     const rest = `# Not shown\n\nRead what the criteria need of these ${unshown.length} files before you answer.`;
     const more = unshown.length > named.length ? ['- and more, which glob lists'] : [];
     const sections = [criteria, subject, ...shown, ...(named.length > 0 ? [[rest, ...named, ...more].join('\n')] : [])];
-    return { message: sections.join('\n\n'), earlier, chain: 0, unshown: unshown.length };
+    return { message: sections.join('\n\n'), earlier, chain: 0, unshown: unshown.map(({ path }) => path) };
   }
 
   private async smallDiff(job: Assignment, last: Verdict | undefined, total: number, room: number) {
@@ -103,7 +103,7 @@ export class Briefings {
     if (!paths?.length || paths.length > MOST_CHANGED_FILES) return undefined;
     const patches = await this.snapshots.patches(basis.tree, tree, { paths });
     const diff = paths.map((path) => patches.get(path)).join('');
-    if (diff.length > room) return undefined;
+    if (Buffer.byteLength(diff) > room) return undefined;
     const changed = diff.match(/^(?!\+\+\+ |--- )[+-].*$/gm)?.join('').length ?? 0;
     return changed <= Math.max(FEW_LINES_BYTES, total * SMALL_SHARE) ? numberDiff(diff) : undefined;
   }
@@ -121,9 +121,9 @@ export class Briefings {
     const unshown = files.filter((file) => {
       const content = contents.get(file.blob);
       const text = content && show(file, content);
-      if (!text || text.length > left) return true;
+      if (!text || Buffer.byteLength(text) > left) return true;
       shown.push(text);
-      left -= text.length;
+      left -= Buffer.byteLength(text);
       return false;
     });
     return { shown, unshown };

@@ -4,7 +4,7 @@ import { failure, type Outcome } from '../contract/runs.ts';
 import { toMilliseconds } from '../contract/settings.ts';
 import type { Executor } from '../queue/queue.ts';
 import type { RunRecord } from '../queue/run-table.ts';
-import type { Snapshot } from '../workspace/snapshots.ts';
+import { selectorOfPath } from './inputs.ts';
 import type { Parts } from './parts.ts';
 import { some } from './prompt.ts';
 import type { CommandTask, Job } from './task.ts';
@@ -20,10 +20,13 @@ export interface CommandState {
 
 export const CANCELLED: Problem = { code: 'cancelled', message: 'It was cancelled.', hint: 'Verify again.' };
 
+const IN_A_COPY =
+  'The working tree differs from the commit, so it ran in a copy of the commit, which has no ignored files such as node_modules. After `git stash -u` it runs in place.';
+
 /** Executes command evals. One that a crash cut is simply run again. */
 export class CommandExecutor implements Executor {
   /** From a run's execution to the write that ends it. */
-  private readonly results = new Map<string, { exitCode: number; output: string }>();
+  private readonly results = new Map<string, { exitCode: number; output: string; isInCopy: boolean }>();
 
   constructor(private readonly parts: Parts) {}
 
@@ -34,8 +37,7 @@ export class CommandExecutor implements Executor {
     const moved = await this.movedOn(job);
     if (moved && !run.state.ofCommit) return moved;
     try {
-      const copy =
-        moved && (await checkouts.hold(run.id, job.tree, { selectors: [{ name: '', path: '.' }], hidden: [] }));
+      const copy = moved && (await checkouts.hold(run.id, job.tree, { selectors: [selectorOfPath('.')], hidden: [] }));
       const outcome = await this.launch(run, job, copy?.root ?? job.workspace, signal);
       return (outcome.status === 'done' && !copy && (await this.movedOn(job))) || outcome;
     } finally {
@@ -60,12 +62,18 @@ export class CommandExecutor implements Executor {
       ...{ key, workspace, forced, checkId: id, kind: 'command', findings: [], usage: noUsage },
       ...{ incremental: false, reference: null, result: { exitCode: result.exitCode }, output: result.output },
       verdict: result.exitCode === 0 ? 'GREEN' : 'RED',
-      basis: { tree, denyRead, scope: task.scope, settings: task.settings },
+      basis: {
+        tree,
+        denyRead,
+        scope: task.scope,
+        settings: task.settings,
+        notes: result.isInCopy && result.exitCode !== 0 ? [IN_A_COPY] : [],
+      },
     });
     attempts.end(id, noUsage, { verdictId });
   }
 
-  private async launch({ id }: RunRecord, { task }: Job<CommandTask>, cwd: string, signal: AbortSignal) {
+  private async launch({ id }: RunRecord, { task, workspace }: Job<CommandTask>, cwd: string, signal: AbortSignal) {
     const { command, timeout } = task;
     const launch = {
       command,
@@ -84,7 +92,7 @@ export class CommandExecutor implements Executor {
     }
     const { code, output, timedOut } = ended;
     if (code !== null && !timedOut) {
-      this.results.set(id, { exitCode: code, output });
+      this.results.set(id, { exitCode: code, output, isInCopy: cwd !== workspace });
       return { status: 'done' } as const;
     }
     const tail = output.trim() && ` Its output ended with:\n${output.trimEnd().slice(-1000).toWellFormed()}`;
@@ -99,8 +107,8 @@ export class CommandExecutor implements Executor {
 
   /** The failure to give if the working tree no longer has the files that the key stands for. */
   private async movedOn({ workspace, denyRead, tree, task }: Job<CommandTask>): Promise<Outcome | undefined> {
-    const { snapshots, inputs } = this.parts;
-    const now: Snapshot = await snapshots.take({ root: workspace, denyRead });
+    const { inputs } = this.parts;
+    const now = await inputs.now({ root: workspace, denyRead });
     if ((await inputs.digest(now, task.scope)) === task.digest) return undefined;
     const paths = (await inputs.changed(tree, now.tree, task.scope)) ?? [];
     return failure(

@@ -3,8 +3,15 @@ import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { sha256 } from '../store/hash.ts';
 import { compileGlob } from '../workspace/globs.ts';
-import { paced } from '../workspace/pace.ts';
-import { isWithin, type LeftOut, type Snapshot, type Snapshots, type TreeEntry } from '../workspace/snapshots.ts';
+import { paced, Turns } from '../workspace/pace.ts';
+import {
+  isWithin,
+  type LeftOut,
+  type Snapshot,
+  type Snapshots,
+  type Source,
+  type TreeEntry,
+} from '../workspace/snapshots.ts';
 import { Workspace } from '../workspace/workspace.ts';
 
 /** Some of a workspace's files. */
@@ -94,7 +101,23 @@ export class Inputs {
   /** So that a verification of an unchanged tree does not even list it. */
   private readonly measures = new LRUCache<string, Measure>({ max: 5000 });
 
+  private readonly turns = new Turns();
+  private readonly unbegun = new Map<string, Promise<Snapshot>>();
+
   constructor(private readonly snapshots: Snapshots) {}
+
+  /** The working tree as it is after this call. Those who ask while a snapshot is under way share the next one. */
+  now(source: Source): Promise<Snapshot> {
+    const key = JSON.stringify(source);
+    const next =
+      this.unbegun.get(key) ??
+      this.turns.take(key, () => {
+        this.unbegun.delete(key);
+        return this.snapshots.take(source);
+      });
+    this.unbegun.set(key, next);
+    return next;
+  }
 
   /** In the order of the selectors. */
   async files(tree: string, { selectors, hidden }: Scope): Promise<TreeEntry[]> {

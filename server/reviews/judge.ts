@@ -1,6 +1,8 @@
+import { SpoolError } from '../contract/errors.ts';
 import type { ToolCall } from '../contract/events.ts';
 import { wires } from '../providers/wires.ts';
 import type { MessageRun } from '../sessions/message-run.ts';
+import type { StoredEvent } from '../store/event-log.ts';
 import { sha256 } from '../store/hash.ts';
 import { InvalidAnswer, parseAnswer, requireInFile, type ValidAnswer } from './answer.ts';
 import { linesOf } from './briefing.ts';
@@ -8,6 +10,7 @@ import { identify } from './finding-ids.ts';
 import type { Scope } from './inputs.ts';
 import type { Parts } from './parts.ts';
 import { CHANGE_EVAL, WHOLE_PROJECT } from './plan-change.ts';
+import { some } from './prompt.ts';
 import type { AgentTask, Job } from './task.ts';
 import type { Basis, NewVerdict } from './verdicts.ts';
 
@@ -20,10 +23,11 @@ export const sightOf = ({ part, scope }: AgentTask): Scope => (part ? WHOLE_PROJ
 export async function judge(parts: Parts, job: Job<AgentTask>, run: MessageRun, text: string): Promise<Judgement> {
   const { task, tree, denyRead, earlier, chain, unshown } = job;
   const { verdict, result, findings: reported } = await parseAnswer(text, task, chain > 0 ? earlier : []);
-  const reads = readsOf(parts, run);
-  if (verdict === 'GREEN' && unshown > 0 && reads.length === 0) {
-    throw new InvalidAnswer(`${unshown} files were not shown to you, and you looked at none. Use the tools first`);
-  }
+  const events = [...parts.log.read(run.sessionId, 0)];
+  const reads = readsOf(events);
+  if (verdict === 'GREEN') requireSight(events, unshown.length > 0 && reads.length === 0);
+  const calls = reads.map(({ call }) => call.arguments).join();
+  const unopened = unshown.filter((path) => !calls.includes(path));
   const lines = await linesByPath(parts, job, reported);
   for (const finding of reported) requireInFile(finding, lines.get(finding.path));
 
@@ -36,11 +40,20 @@ export async function judge(parts: Parts, job: Job<AgentTask>, run: MessageRun, 
     anchors: anchored.map(({ anchor }) => anchor),
     fixed: fixed.map(({ anchor, ...finding }) => finding),
     ...(task.part && { reads }),
-    ...(unshown > 0 && {
-      notes: [`${unshown} files did not fit in the first message: the reviewer chose what to read of them.`],
+    ...(unopened.length > 0 && {
+      notes: [`Too much to show at once, and the reviewer did not open: ${some(unopened)}.`],
     }),
   };
   return { verdict, result, findings: anchored.map(({ anchor, ...finding }) => finding), basis };
+}
+
+/** Nothing is GREEN for want of looking. */
+function requireSight(events: StoredEvent[], skippedUnshown: boolean): void {
+  if (skippedUnshown)
+    throw new InvalidAnswer('some files were not shown to you, and you looked at none. Use the tools first');
+  const cut = events.find((event) => event.type === 'warning' && event.message.includes('has not seen all of it'));
+  if (cut?.type !== 'warning') return;
+  throw new SpoolError('too_large', cut.message, "Or set the model's `context_window` to what the server takes.");
 }
 
 const DELETED: string[] = [];
@@ -60,10 +73,10 @@ async function linesByPath(
   return lines;
 }
 
-function readsOf({ log }: Parts, { sessionId }: MessageRun): NonNullable<Basis['reads']> {
+function readsOf(events: StoredEvent[]): NonNullable<Basis['reads']> {
   const reads = [];
   let calls: ToolCall[] = [];
-  for (const event of log.read(sessionId, 0)) {
+  for (const event of events) {
     if (event.type === 'reply') calls = wires[event.wire].read(event.items).calls;
     if (event.type !== 'tool_result') continue;
     const call = calls.find(({ id }) => id === event.callId);

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { compileSchema } from '../agent/output-schema.ts';
 import type { AgentEval, CommandEval } from '../config/artifacts.ts';
 import { configError, keyPath } from '../config/parse.ts';
 import type { Pin } from '../contract/settings.ts';
 import { randomId } from '../store/hash.ts';
 import type { Snapshot } from '../workspace/snapshots.ts';
+import { requireValidSchema } from './answer.ts';
 import { DISMISSALS_FILE } from './dismissals.ts';
 import { type DeclaredEval, Graph, withPaths } from './graph.ts';
 import { type Inputs, leftOutOfScope, type Scope, type Selector, selectorOfPath } from './inputs.ts';
@@ -73,7 +73,7 @@ export class ArtifactPlanner {
   private async agentTask({ reads, keyPath }: DeclaredEval, declared: AgentEval): Promise<Undigested<AgentTask>> {
     const { red_at, pass_schema, fail_schema, model, profile, budget } = declared;
     for (const [name, schema] of Object.entries({ pass_schema, fail_schema })) {
-      if (schema) await compileSchema(schema, `${this.graph.file}: ${keyPath}.${name}`);
+      if (schema) await requireValidSchema(schema, `${this.graph.file}: ${keyPath}.${name}`);
     }
     const choice = JSON.stringify([model, profile, budget]);
     const reviewer = this.reviewers.get(choice) ?? {

@@ -2,7 +2,6 @@ import { SpoolError } from '../contract/errors.ts';
 import type { ReviewRequest } from '../contract/reviews.ts';
 import { sha256 } from '../store/hash.ts';
 import { withoutConversions } from '../workspace/conversions.ts';
-import { resolveCommit } from '../workspace/git.ts';
 import { paced } from '../workspace/pace.ts';
 import { EMPTY_TREE, isWithin, type Snapshot, type Snapshots } from '../workspace/snapshots.ts';
 import { type Base, findBase } from './base-commit.ts';
@@ -17,7 +16,7 @@ import { unseenChanges } from './unseen-changes.ts';
 import { anchoredFindings, type Verdicts } from './verdicts.ts';
 
 /** Reviewers attend better to a part of this size than to all that would fit. */
-const PART_CHARACTERS = 60_000;
+const PART_BYTES = 60_000;
 /** A file with a longer diff is generated. It is named as unreviewed, and not paid for. */
 const FILE_DIFF_CHARACTERS = 1_000_000;
 const CHANGE_LIMITS = { files: 10_000, characters: 20_000_000 };
@@ -43,7 +42,7 @@ export class ChangePlanner {
 
   async plan(request: ReviewRequest): Promise<Planned> {
     const { workspace, denyRead, snapshot, owner, name } = this.subject;
-    const base = await this.baseOf(request);
+    const base = await findBase(workspace, request);
     const before = base.commit
       ? await this.snapshots.takeCommit({ root: workspace, denyRead }, base.commit, owner)
       : { tree: EMPTY_TREE, leftOut: [] };
@@ -55,10 +54,12 @@ export class ChangePlanner {
     const settings = { kind: 'change', ...reviewerSettings(pin) };
     const earlier = this.verdicts
       .allLatest(workspace)
-      .flatMap(({ kind, verdictId }) => (kind === 'review' ? anchoredFindings(this.verdicts.find(verdictId)) : []));
+      .flatMap(({ kind, verdictId }) => (kind === 'review' ? anchoredFindings(this.verdicts.find(verdictId)) : []))
+      // Every part gets these, and only to know them again.
+      .map((finding) => ({ ...finding, detail: '' }));
 
     const checks: PlannedCheck[] = [];
-    for (const { name: partName, pieces } of split(diffs, Math.min(PART_CHARACTERS, roomOf(pin)))) {
+    for (const { name: partName, pieces } of split(diffs, Math.min(PART_BYTES, roomOf(pin)))) {
       const diff = pieces.map(({ text }) => text).join('');
       const scope = { selectors: pieces.map(({ path }) => selectorOfPath(path)), hidden: [] };
       const diffKey = keyOf(CHANGE_EVAL, { settings, digest: sha256(diff) });
@@ -74,19 +75,13 @@ export class ChangePlanner {
       const key = keyOf(CHANGE_EVAL, { settings, digest: path });
       checks.push({ eval: `${CHANGE_EVAL}/${path}`, kind: 'agent', key, waitsFor: [], notes: [leftOutNote([path])] });
     }
-    const warnings = denied.length > 0 ? [`Not reviewed, as \`deny_read\` hides it: ${some(denied, 20)}.`] : [];
+    const binary = diffs.filter(({ text }) => /^Binary files /m.test(text)).map(({ path }) => path);
+    const warnings = [
+      base.warning,
+      denied.length > 0 && `Not reviewed, as \`deny_read\` hides it: ${some(denied, 20)}.`,
+      binary.length > 0 && `Binary, so the reviewer is told only that it changed: ${some(binary, 20)}.`,
+    ].filter((warning) => typeof warning === 'string');
     return { checks, pins: [pin], warnings, subject: `${name} against ${base.name}` };
-  }
-
-  private async baseOf({ commit, base, staged }: ReviewRequest): Promise<Base> {
-    const { workspace } = this.subject;
-    if (staged && base === undefined) return { commit: await resolveCommit(workspace, 'HEAD'), name: 'HEAD' };
-    const found = await findBase(workspace, commit ?? 'HEAD', base);
-    if (commit === undefined || base !== undefined || found.commit !== (await resolveCommit(workspace, commit)))
-      return found;
-    // A commit that is on the default branch already stands for its own change.
-    const parent = await resolveCommit(workspace, `${found.commit}^`);
-    return { commit: parent, name: parent ? 'its parent' : 'nothing' };
   }
 
   private async diffsSince(before: Snapshot, { commit }: Base): Promise<{ diffs: Piece[]; overlong: string[] }> {

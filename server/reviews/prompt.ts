@@ -31,12 +31,12 @@ export const reviewerSettings = ({ config }: Pin) => ({
   'built-in prompt': PROMPT_VERSION,
 });
 
-const CHARACTERS_A_TOKEN = 3;
+const BYTES_A_TOKEN = 3;
 const SHARE_OF_WINDOW = 0.4;
 
-/** How many characters a first message may hold, leaving the reviewer room to read more and to think. */
+/** How many bytes a first message may hold, leaving the reviewer room to read more and to think. */
 export const roomOf = ({ config }: Pin): number =>
-  Math.floor(Math.min(config.context_window ?? 128_000, 250_000) * SHARE_OF_WINDOW * CHARACTERS_A_TOKEN);
+  Math.floor(Math.min(config.context_window ?? 128_000, 250_000) * SHARE_OF_WINDOW * BYTES_A_TOKEN);
 
 export function criteriaOf({ instruction, red_at, pass_schema, fail_schema }: AgentTask): string {
   const schema = (verdict: string, given: object | undefined) =>

@@ -7,7 +7,7 @@ import type { Parts } from './parts.ts';
 import { WHOLE_PROJECT } from './plan-change.ts';
 import { some } from './prompt.ts';
 import { isSameJson, type Plan, type Planned, type PlannedCheck, type Task } from './task.ts';
-import type { Basis } from './verdicts.ts';
+import { type Basis, isReusable } from './verdicts.ts';
 import type { NewCheck } from './verification-table.ts';
 
 /** Whether a teammate's verdict is one that this task could have given. */
@@ -22,8 +22,9 @@ export class Reuse {
     const { verdicts } = this.parts;
     const { workspace, force, dryRun, reuseOnly } = plan.request;
     if (!force) await this.carryOver(plan, planned);
+    const newest = new Map(planned.checks.map(({ key }) => [key, verdicts.newest(key)]));
     const wanted = planned.checks.flatMap(({ key, kind, task }): Wanted[] =>
-      task ? [{ key, kind, own: verdicts.newest(key), accepts: (verdict) => couldGive(task, verdict) }] : [],
+      task ? [{ key, kind, own: newest.get(key), accepts: (verdict) => couldGive(task, verdict) }] : [],
     );
     const team = await this.parts.team.lookUp(wanted, { workspace, env });
     const fromTeam = new Map(team.verdicts.map((record) => [record.key, record]));
@@ -31,10 +32,12 @@ export class Reuse {
     const checks: NewCheck[] = [];
     for (const check of planned.checks) {
       const { key, task } = check;
-      const [theirs, own] = task && !force ? [fromTeam.get(key), verdicts.reusable(key)] : [];
+      const [theirs, own] = task && !force ? [fromTeam.get(key), newest.get(key)] : [];
       const found: NewCheck['found'] = theirs
         ? { source: 'team', verdictId: verdicts.addFromTeam(workspace, theirs) }
-        : own && { source: 'reused', verdictId: own.id };
+        : own && isReusable(own)
+          ? { source: 'reused', verdictId: own.id }
+          : undefined;
       const why = task && !found && (dryRun || reuseOnly) ? [await this.whyNot(plan, check, task)] : [];
       const notes = found ? (team.notes.get(key) ?? []) : [...why, ...check.notes];
       checks.push({ ...check, found, notes });

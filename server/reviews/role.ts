@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { noUsage } from '../contract/common.ts';
+import { noUsage, type Problem } from '../contract/common.ts';
 import { SpoolError } from '../contract/errors.ts';
 import type { Ending } from '../contract/runs.ts';
 import type { MessageRun } from '../sessions/message-run.ts';
@@ -24,6 +24,12 @@ const FATES: Record<Fate, [what: string, setting: string]> = {
   collected: ['was removed by the session GC', 'Raise `sessions.max_bytes` to keep more.'],
   not_saved: ['was not saved', 'Set `sessions.save_reviews = true` to keep them.'],
 };
+
+/** A session's own advice is to send another message, which gives a review no verdict. */
+const forReviews = (error: Problem): Problem =>
+  error.code === 'budget_exceeded'
+    ? { ...error, hint: "Raise the eval's `budget`, or give -c budget.KEY=VALUE." }
+    : error;
 
 /** What makes a session a reviewer's: a frozen view, a validated answer, and framed follow-ups. */
 export class ReviewerRole implements Role {
@@ -79,7 +85,7 @@ export class ReviewerRole implements Role {
       });
       attempts.end(id, usage, { verdictId });
     } else {
-      const error = ending.error ?? CANCELLED;
+      const error = forReviews(ending.error ?? CANCELLED);
       const payer = haltsVerification(error) && table.find(placeOfCheck(id)?.verificationId ?? '');
       if (payer) table.set(payer, 'halt', error);
       attempts.end(id, usage, { error });
@@ -139,7 +145,7 @@ export class ReviewerRole implements Role {
     if (!existsSync(root))
       return 'The workspace has been removed since your review. Your tools still show what you reviewed.';
     const deniedNow = this.parts.configs.latestValid(root).denyRead();
-    const now = await snapshots.take({ root, denyRead: [...new Set([...denyRead, ...deniedNow])] });
+    const now = await inputs.now({ root, denyRead: [...new Set([...denyRead, ...deniedNow])] });
     const paths = await inputs.changed(tree, now.tree, task.scope);
     if (!paths?.length) return undefined;
     const patches = await snapshots.patches(tree, now.tree, { paths: paths.slice(0, DIFF_FILES) });

@@ -3,11 +3,18 @@ import { SpoolError } from '../contract/errors.ts';
 import type { PlacedCheck, SignoffRequest } from '../contract/reviews.ts';
 import { findWorkspace } from '../workspace/root.ts';
 import type { Parts } from './parts.ts';
-import { placeOfCheck } from './verification-table.ts';
+import { isSameJson } from './task.ts';
+import { placeOfCheck, type VerificationRecord } from './verification-table.ts';
 import type { Verifier } from './verifier.ts';
 
 const awaitsSignoff = ({ kind, status }: Pick<PlacedCheck, 'kind' | 'status'>) =>
   kind === 'human' && status === 'WAITING';
+
+/** The same was asked again later, of other files. `open` is newest first. */
+function isReplaced({ phase, plan }: VerificationRecord, open: VerificationRecord[]): boolean {
+  const newest = open.find((other) => isSameJson(other.plan.request, plan.request));
+  return phase === 'waiting' && newest?.plan.snapshot.tree !== plan.snapshot.tree;
+}
 
 /** The verdicts that people give. */
 export class Signoffs {
@@ -39,12 +46,14 @@ export class Signoffs {
         ...{ reference: null, forced: plan.request.force ?? false, result: note === undefined ? {} : { note } },
         basis: { tree: plan.snapshot.tree, denyRead: plan.denyRead, scope, settings },
       });
+      const open = table.open();
       // Oldest first, so that the newest check becomes the eval's latest.
-      for (const verification of table.open().reverse()) {
+      for (const verification of open.toReversed()) {
         const check = table.checks(verification).find((each) => each.key === key && !each.verdictId);
         if (!check) continue;
         table.updateCheck(verification, check, { verdictId, source: check.id === id ? 'executed' : 'reused' });
-        this.verifier.wake(verification.id, env);
+        if (check.id !== id && isReplaced(verification, open)) this.verifier.retire(verification);
+        else this.verifier.wake(verification.id, env);
       }
     });
     return views.check(id);

@@ -12,7 +12,7 @@ export function whyStopped(table: VerificationTable, verification: VerificationR
   if (verification.halt) return verification.halt;
   if (table.spentUsd(verification) < maxCostUsd) return undefined;
   return {
-    code: 'budget_exceeded',
+    code: 'max_cost_reached',
     message: `The verification reached its limit of $${maxCostUsd}.`,
     hint: 'Verify again to go on, as finished reviews are reused, or raise --max-cost.',
   };

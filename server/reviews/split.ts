@@ -12,7 +12,7 @@ export interface Part {
   pieces: Piece[];
 }
 
-const sizeOf = (pieces: Piece[]): number => pieces.reduce((sum, { text }) => sum + text.length, 0);
+const sizeOf = (pieces: Piece[]): number => pieces.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
 
 /** Puts its number in the new file before each line of a diff, since models miscount from a hunk's header. */
 export function numberDiff(diff: string): string {
@@ -28,7 +28,7 @@ export function numberDiff(diff: string): string {
 }
 
 /**
- * Divides a change into parts of at most `limit` characters. Cuts fall between folders where they can, and
+ * Divides a change into parts of at most `limit` bytes. Cuts fall between folders where they can, and
  * depend on names and not on running totals: an edit to one file leaves the other parts as they were.
  */
 export function split(diffs: Piece[], limit: number): Part[] {
@@ -69,10 +69,10 @@ function nameOf(pieces: Piece[]): string {
 /** Each stretch repeats the file's header. A line that is over the limit by itself goes on in the next. */
 function stretchesOf({ path, text }: Piece, limit: number): Part[] {
   const header = text.slice(0, Math.max(0, text.indexOf('\n@@') + 1));
-  const room = Math.max(limit - header.length, limit / 2);
+  const room = Math.max(limit - header.length, limit / 2) * (text.length / Buffer.byteLength(text));
   const stretches: string[] = [];
   for (let from = header.length; from < text.length; ) {
-    const lineEnd = text.lastIndexOf('\n', from + room - 1) + 1;
+    const lineEnd = text.lastIndexOf('\n', from + Math.floor(room) - 1) + 1;
     const to = lineEnd > from ? lineEnd : from + Math.floor(room);
     stretches.push(header + text.slice(from, to).toWellFormed());
     from = to;

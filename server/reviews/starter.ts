@@ -50,7 +50,7 @@ export class Starter {
     const task = table.task(verification, check);
     const job: Job = {
       ...{ eval: check.eval, key: check.key, task, workspace, tree: plan.snapshot.tree, denyRead: plan.denyRead },
-      ...{ forced: plan.request.force ?? false, earlier: [], chain: 0, unshown: 0 },
+      ...{ forced: plan.request.force ?? false, earlier: [], chain: 0, unshown: [] },
     };
     if (task.kind === 'command') {
       const preview = `${check.eval}: ${task.command.join(' ')}`.slice(0, 200).toWellFormed();

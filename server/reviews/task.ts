@@ -111,6 +111,6 @@ export interface Job<Kind extends Task = Task> {
   earlier: AnchoredFinding[];
   /** How many re-reviews of a diff lead up to this one, itself included. 0 for a full review. */
   chain: number;
-  /** The text files that did not fit in the reviewer's first message. */
-  unshown: number;
+  /** The files that did not fit in the reviewer's first message. */
+  unshown: string[];
 }

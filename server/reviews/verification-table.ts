@@ -173,13 +173,15 @@ export class VerificationTable {
     if (verdictId) this.noteLatest(verification, check, verdictId);
   }
 
-  setPhase({ id }: VerificationRecord, phase: Phase): void {
+  setPhase({ id, position }: VerificationRecord, phase: Phase): void {
     const endedAt = phase === 'ended' || phase === 'cancelled' ? Date.now() : null;
     this.store.run(
       `UPDATE verifications SET phase = :phase, ended_at = :endedAt, means = iif(:endedAt IS NULL, means, NULL)
        WHERE id = :id AND ended_at IS NULL`,
       { id, phase, endedAt },
     );
+    // A task may hold a diff, and from now on it only matters that there was one.
+    if (endedAt) this.store.run("UPDATE checks SET task = '{}' WHERE verification = ? AND task IS NOT NULL", position);
   }
 
   set({ id }: VerificationRecord, column: 'halt' | 'warnings', value: unknown): void {

@@ -9,7 +9,7 @@ import { affordableReviews, whyStopped } from './spending.ts';
 import type { Standing } from './standing.ts';
 import { Starter } from './starter.ts';
 import { isOfWorkingTree } from './task.ts';
-import type { CheckRecord } from './verification-table.ts';
+import type { CheckRecord, VerificationRecord } from './verification-table.ts';
 
 /** How many checks have their files read at once. */
 const STARTS_AT_ONCE = 16;
@@ -59,13 +59,10 @@ export class Verifier extends EventEmitter<{ ended: [] }> {
     const { views, store } = this.parts;
     const standing = views.standing(id);
     const { dryRun, reuseOnly } = standing.record.plan.request;
-    if (dryRun || reuseOnly || startable(standing).length === 0) {
-      const settled = this.settle(standing);
-      if (settled.endedAt !== null) return settled;
-    }
+    if (dryRun || reuseOnly || startable(standing).length === 0) return this.settle(standing);
     if (env) this.environments.set(id, env);
     store.afterCommit(() => this.advance(id));
-    return views.announce(views.standing(id));
+    return views.announce(standing);
   }
 
   /** Lets a verification go on from a sign-off or a dismissal. */
@@ -76,6 +73,12 @@ export class Verifier extends EventEmitter<{ ended: [] }> {
     if (env && !this.environments.has(id)) this.environments.set(id, env);
     table.setPhase(verification, 'running');
     store.afterCommit(() => this.advance(id));
+  }
+
+  /** Ends a waiting verification that a newer one has replaced, so that nothing is paid for on its old files. */
+  retire(verification: VerificationRecord): void {
+    this.parts.table.setPhase(verification, 'ended');
+    this.conclude(verification.id);
   }
 
   /** A review that another verification wants goes on. */
@@ -163,12 +166,12 @@ export class Verifier extends EventEmitter<{ ended: [] }> {
 
   /** The verdict is the snapshot's, so an edit during a review spoils nothing. The person is told. */
   private async markMovedFiles({ record, checks }: Standing): Promise<void> {
-    const { table, snapshots, inputs } = this.parts;
+    const { table, inputs } = this.parts;
     const { request, denyRead, snapshot } = record.plan;
     const judged = checks.filter(({ kind, hasTask, verdictId }) => kind !== 'command' && hasTask && verdictId);
     if (judged.length === 0 || !isOfWorkingTree(request)) return;
     // A workspace that is gone has moved on too.
-    const now = await snapshots.take({ root: record.workspace, denyRead }).catch(() => undefined);
+    const now = await inputs.now({ root: record.workspace, denyRead }).catch(() => undefined);
     for (const check of now?.tree === snapshot.tree ? [] : judged) {
       const { scope, digest } = table.task(record, check);
       if (!now || (await inputs.digest(now, scope)) !== digest) table.updateCheck(record, check, { filesChanged: 1 });
@@ -185,9 +188,10 @@ export class Verifier extends EventEmitter<{ ended: [] }> {
   private conclude(id: string): Verification {
     const { views, store, snapshots } = this.parts;
     const verification = views.announce(views.standing(id));
+    // A sign-off may be days away, and brings the keys of whoever gives it.
+    this.environments.delete(id);
     if (verification.endedAt === null) return verification;
     store.afterCommit(() => {
-      this.environments.delete(id);
       snapshots.release(ownerOfVerification(id)).catch(this.parts.onFault);
       this.emit('ended');
     });

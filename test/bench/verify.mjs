@@ -44,7 +44,8 @@ function project(name, evals, files, content) {
   const declare = (_, n) =>
     `[artifacts.a${n}]\npath = "a${n}"\n[artifacts.a${n}.evals.review]\nkind = "agent"\ninstruction = "Check it."\n`;
   write(join(workspace, 'spool.toml'), Array.from({ length: evals }, declare).join(''));
-  for (const args of [['init'], ['add', '-A'], ['commit', '-m', 'Start']]) git(workspace, ...args, ...(args[0] === 'add' ? [] : ['-q']));
+  for (const args of [['init'], ['add', '-A'], ['commit', '-m', 'Start']])
+    git(workspace, ...args, ...(args[0] === 'add' ? [] : ['-q']));
   return workspace;
 }
 
@@ -76,7 +77,9 @@ async function medians(rounds, ...works) {
 try {
   while (!existsSync(join(home, 'daemon.json'))) await delay(20);
 
-  const long = project('long', 1, 1, () => Array.from({ length: 2000 }, (_, n) => `const value${n} = compute(${n});\n`).join(''));
+  const long = project('long', 1, 1, () =>
+    Array.from({ length: 2000 }, (_, n) => `const value${n} = compute(${n});\n`).join(''),
+  );
   const full = await verify(long);
   write(join(long, 'a0/0.txt'), readFileSync(join(long, 'a0/0.txt'), 'utf8').replace('(1000)', '(1001)'));
   const again = await verify(long);
@@ -90,7 +93,11 @@ try {
   for (const files of sizes) {
     const workspace = project(`tree${files}`, 200, files, (file) => `file ${file} of ${files}\n`);
     const [first] = await medians(1, () => verify(workspace));
-    const [status, unchanged] = await medians(21, () => git(workspace, 'status'), () => verify(workspace));
+    const [status, unchanged] = await medians(
+      21,
+      () => git(workspace, 'status'),
+      () => verify(workspace),
+    );
     const [edited] = await medians(5, (round) => {
       write(join(workspace, 'a0/0.txt'), `edit ${round}\n`);
       return verify(workspace);
