@@ -35,11 +35,14 @@ export function registerFinding(group: Command, cli: Cli): void {
   withPageFlags(group.command('list'))
     .alias('ls')
     .description('list sessions, the latest first')
+    .option('--parent <session>', "list this session's sub-agents")
+    .option('--reviews', "include reviewers' sessions")
     .addHelpText('after', examples('spool session list --here', 'spool session list --json --limit 500'))
-    .action(async (flags: PageFlags) => {
+    .action(async (flags: PageFlags & { parent?: string; reviews?: true }) => {
       const client = await cli.connect();
+      const parent = flags.parent && (await cli.open(flags.parent)).session.id;
       await printPage(
-        await client.call('GET /v1/sessions', { query: queryOf(flags) }),
+        await client.call('GET /v1/sessions', { query: { ...queryOf(flags), parent, reviews: flags.reviews && 'true' } }),
         'No sessions. Start one with: spool run "your question"',
         ['SESSION', 'UPDATED', 'WORKSPACE', 'TOKENS', 'TITLE'],
         ({ id, updatedAt, workspace, usage, title }) => [
