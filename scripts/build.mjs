@@ -1,6 +1,8 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { build } from 'esbuild';
+import { buildSdk } from './build-sdk.mjs';
+import { bundlePage } from './bundle-page.mjs';
 
 // These hold native code or programs, so they stay in node_modules.
 const external = ['better-sqlite3', '@vscode/ripgrep', '@anthropic-ai/sandbox-runtime'];
@@ -12,6 +14,8 @@ const programs = Object.fromEntries(
     daemon: 'server/main.ts',
     team: 'server/team-main.ts',
     sandbox: 'server/workspace/sandbox-host.ts',
+    acp: 'clients/acp/main.ts',
+    mcp: 'clients/mcp/main.ts',
   }).filter(([, path]) => existsSync(path)),
 );
 
@@ -52,10 +56,11 @@ const splitLazyPackages = {
 };
 
 rmSync('dist', { recursive: true, force: true });
-await build({
-  ...shared,
-  entryPoints: programs,
-  plugins: [splitLazyPackages],
-});
-await build({ ...shared, entryPoints: lazyPackages });
+await Promise.all([
+  build({ ...shared, entryPoints: programs, plugins: [splitLazyPackages] }).then(() =>
+    build({ ...shared, entryPoints: lazyPackages }),
+  ),
+  buildSdk(),
+  bundlePage('dist/web'),
+]);
 writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');

@@ -1,6 +1,7 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { SpoolError } from '../contract/errors.ts';
+import type { PageAccess } from './page-access.ts';
 
 const LOOPBACK_NAMES = ['127.0.0.1', 'localhost', '[::1]'];
 
@@ -23,9 +24,12 @@ export function checkSite({ host = '', origin }: IncomingHttpHeaders, ownHost: s
   }
 }
 
-export function checkToken({ authorization = '' }: IncomingHttpHeaders, token: string): void {
-  const [given, wanted] = [Buffer.from(authorization.replace(/^bearer /i, 'Bearer ')), Buffer.from(`Bearer ${token}`)];
-  if (given.length === wanted.length && timingSafeEqual(given, wanted)) return;
+export function checkToken({ authorization = '' }: IncomingHttpHeaders, token: string, pages: PageAccess): void {
+  const bearer = /^bearer (.*)/i.exec(authorization)?.[1] ?? '';
+  const given = Buffer.from(bearer);
+  const is = (wanted?: string) =>
+    wanted && given.length === Buffer.byteLength(wanted) && timingSafeEqual(given, Buffer.from(wanted));
+  if (is(token) || is(pages.expected(bearer))) return;
   throw new SpoolError(
     'unauthorized',
     'The token is missing or wrong.',

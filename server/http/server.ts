@@ -16,6 +16,8 @@ import {
 import { invalidRequest, toSpoolError } from './errors.ts';
 import { EventStream } from './event-stream.ts';
 import { checkSite, checkToken } from './guard.ts';
+import { PageAccess } from './page-access.ts';
+import { servePage } from './page-files.ts';
 
 /** A validated request. */
 export interface Call<Name extends RouteName> {
@@ -23,6 +25,7 @@ export interface Call<Name extends RouteName> {
   query: Received<Name, 'query'>;
   body: Received<Name, 'body'>;
   headers: IncomingHttpHeaders;
+  pageAccess: PageAccess;
   /** Registers what to do when the client has gone. */
   onClose(listener: () => void): void;
   /** Turns the response into a stream of events. */
@@ -53,6 +56,8 @@ export interface HttpServer {
 export function createServer({ token, host, handlers, committed, onFault }: ServerOptions): HttpServer {
   const hostInUrl = host.includes(':') ? `[${host}]` : host;
   const streams = new Set<EventStream>();
+  let ownPort = 0;
+  const pageAccess = new PageAccess(token, () => ownPort);
 
   function refuse(reply: FastifyReply, thrown: unknown): void {
     let error = toSpoolError(thrown);
@@ -88,9 +93,10 @@ export function createServer({ token, host, handlers, committed, onFault }: Serv
   });
   app.addHook('onRequest', async ({ headers, routeOptions }) => {
     checkSite(headers, hostInUrl);
-    if (!('open' in routeOptions.config && routeOptions.config.open)) checkToken(headers, token);
+    if (!('open' in routeOptions.config && routeOptions.config.open)) checkToken(headers, token, pageAccess);
   });
 
+  servePage(app);
   for (const name of Object.keys(routes) as RouteName[]) {
     const [method = '', url = ''] = name.split(' ');
     const route: Route = routes[name];
@@ -105,6 +111,7 @@ export function createServer({ token, host, handlers, committed, onFault }: Serv
           query: route.query && check(route.query, query, (problem) => invalidRequest(`In the query: ${problem}`)),
           body: route.body && check(route.body, body ?? {}, (problem) => invalidRequest(`In the body: ${problem}`)),
           headers,
+          pageAccess,
           onClose: (listener: () => void) => reply.raw.once('close', listener),
           openStream: () => openStream(reply),
         });
@@ -121,8 +128,9 @@ export function createServer({ token, host, handlers, committed, onFault }: Serv
   return {
     async listen(port) {
       await app.listen({ host, port });
+      ownPort = (app.server.address() as AddressInfo).port;
       const reachable = { '0.0.0.0': '127.0.0.1', '::': '[::1]' }[host] ?? hostInUrl;
-      return `http://${reachable}:${(app.server.address() as AddressInfo).port}`;
+      return `http://${reachable}:${ownPort}`;
     },
     async close() {
       // A clean end tells a listener that the daemon was stopped and did not crash.

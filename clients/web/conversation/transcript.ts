@@ -1,0 +1,118 @@
+import type { Delta, SessionEvent, StreamEvent, ToolCall, Usage } from '../../sdk/portable.ts';
+
+export type EventOf<Type> = Extract<SessionEvent, { type: Type }>;
+
+export interface CallEntry {
+  type: 'call';
+  seq: number;
+  call: ToolCall;
+  /** False once its run has ended. */
+  isOpen: boolean;
+  /** The end of what it has printed so far. */
+  output?: string;
+  result?: EventOf<'tool_result'>;
+  agentSessionId?: string;
+}
+
+interface RunTotals {
+  startedAt: string;
+  usages: Usage[];
+  mayHaveEdited: boolean;
+}
+
+export type EndEntry = EventOf<'run_end'> & RunTotals;
+export type Entry = EventOf<'message' | 'reply' | 'plan' | 'transition' | 'waiting' | 'warning'> | CallEntry | EndEntry;
+
+const LIVE_OUTPUT_CHARACTERS = 4000;
+const READING_TOOLS = ['read', 'list', 'glob', 'grep', 'plan', 'recall', 'skill'];
+
+const noDraft = () => ({ text: '', reasoning: '', next: { text: 0, reasoning: 0 } });
+
+/** A session's events, folded into what a person reads. An entry that changes is replaced, never edited. */
+export class Transcript {
+  readonly entries: Entry[] = [];
+  lastSeq = 0;
+  /** The reply that is streaming. */
+  draft = noDraft();
+  private readonly openCalls = new Map<string, number>();
+  private run: RunTotals = { startedAt: '', usages: [], mayHaveEdited: false };
+
+  get isCalling(): boolean {
+    return this.openCalls.size > 0;
+  }
+
+  add(event: StreamEvent): void {
+    if ('seq' in event) this.lastSeq = event.seq;
+    switch (event.type) {
+      case 'connection':
+        // After a crash the step is asked for again, and its reply starts over.
+        if (event.state === 'open') this.draft = noDraft();
+        break;
+      case 'delta':
+        this.delta(event);
+        break;
+      case 'run_start':
+        this.run = { startedAt: event.at, usages: [], mayHaveEdited: false };
+        break;
+      case 'reply':
+        this.reply(event);
+        break;
+      case 'tool_output':
+        this.amend(event.callId, ({ output = '' }) => ({
+          output: (output + event.text).slice(-LIVE_OUTPUT_CHARACTERS),
+        }));
+        break;
+      case 'agent':
+        this.amend(event.callId, () => ({ agentSessionId: event.sessionId }));
+        break;
+      case 'tool_result':
+        this.amend(event.callId, () => ({ result: event, isOpen: false, output: undefined }));
+        this.openCalls.delete(event.callId);
+        this.run.mayHaveEdited ||= !READING_TOOLS.includes(event.name);
+        break;
+      case 'waiting':
+        this.draft = noDraft();
+        // What needs a person shows for as long as it does, and a sub-agent shows in its call.
+        if (event.reason === 'retry') this.entries.push(event);
+        break;
+      case 'run_end':
+        this.draft = noDraft();
+        for (const callId of this.openCalls.keys()) this.amend(callId, () => ({ isOpen: false }));
+        this.openCalls.clear();
+        this.entries.push({ ...event, ...this.run });
+        this.run = { startedAt: event.at, usages: [], mayHaveEdited: false };
+        break;
+      case 'message':
+      case 'note':
+      case 'plan':
+      case 'transition':
+      case 'warning':
+        this.entries.push(event);
+        break;
+    }
+  }
+
+  private delta({ channel, offset, text }: Delta): void {
+    const { draft } = this;
+    const gap = offset === draft.next[channel] ? '' : ' … ';
+    draft[channel] = offset === 0 ? text : draft[channel] + gap + text;
+    draft.next[channel] = offset + text.length;
+  }
+
+  private reply(event: EventOf<'reply'>): void {
+    this.draft = noDraft();
+    this.run.usages.push(event.usage);
+    // A summary shows in its transition.
+    if (event.purpose) return;
+    if (event.text.trim() || event.reasoning.trim() || event.stop !== 'complete') this.entries.push(event);
+    for (const call of event.calls) {
+      this.openCalls.set(call.id, this.entries.push({ type: 'call', seq: event.seq, call, isOpen: true }) - 1);
+    }
+  }
+
+  private amend(callId: string, change: (entry: CallEntry) => Partial<CallEntry>): void {
+    const index = this.openCalls.get(callId) ?? -1;
+    const entry = this.entries[index];
+    if (entry?.type === 'call') this.entries[index] = { ...entry, ...change(entry) };
+  }
+}

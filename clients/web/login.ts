@@ -1,0 +1,60 @@
+import { callOnce } from '../sdk/exchange.ts';
+import { ApiClient, fetchTransport, SpoolError, type Transport } from '../sdk/portable.ts';
+
+const TOKEN_KEY = 'spool.token';
+/** After this long the daemon must show again that the port is its own, before it gets the token. */
+const TRUST_MS = 1_000;
+
+const anonymous = fetchTransport({ url: location.origin });
+
+const notLoggedIn = () =>
+  new SpoolError('unauthorized', 'This browser is not logged in to the daemon.', 'Run `spool open` for a link.');
+
+async function sha256(text: string): Promise<string> {
+  const digest = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text));
+  return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, '0')).join('');
+}
+
+/** Sends the token only to a server that proves to know it already. */
+function waryTransport(token: string): Transport {
+  const transport = fetchTransport({ url: location.origin, token });
+  let trustedUntil = 0;
+  return {
+    ...transport,
+    async endpoint(retrying) {
+      if (retrying || Date.now() > trustedUntil) {
+        const body = { id: token.split('.')[0], challenge: crypto.randomUUID() };
+        const { proof } = await callOnce(await anonymous.endpoint(retrying), 'POST /v1/web/proof', { body });
+        if (proof !== (await sha256(`${body.challenge}.${token}`))) throw notLoggedIn();
+        trustedUntil = Date.now() + TRUST_MS;
+      }
+      return transport.endpoint(retrying);
+    },
+    isBack(mayStart) {
+      trustedUntil = 0;
+      return transport.isBack(mayStart);
+    },
+  };
+}
+
+/** With the code of a link, or else as this browser did before. */
+export async function logIn(code: string | null): Promise<ApiClient> {
+  if (!isSecureContext) {
+    const hint = 'Reach it as 127.0.0.1 or localhost, through an SSH tunnel if it runs elsewhere.';
+    throw new SpoolError('forbidden', 'The page works only on a loopback address.', hint);
+  }
+  try {
+    const login = code && (await new ApiClient(anonymous).call('POST /v1/web/login', { body: { code } }));
+    if (login) localStorage.setItem(TOKEN_KEY, login.token);
+  } catch (error) {
+    if (!localStorage.getItem(TOKEN_KEY)) throw error;
+  }
+  const token = localStorage.getItem(TOKEN_KEY);
+  if (!token) throw notLoggedIn();
+  return new ApiClient(waryTransport(token));
+}
+
+export function logOut(): SpoolError {
+  localStorage.removeItem(TOKEN_KEY);
+  return notLoggedIn();
+}

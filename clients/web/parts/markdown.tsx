@@ -1,0 +1,74 @@
+import DOMPurify from 'dompurify';
+import highlighter from 'highlight.js/lib/common';
+import MarkdownIt from 'markdown-it';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+
+/** Longer code is shown plain: some grammars take quadratic time. */
+const HIGHLIGHT_CHARACTERS = 20_000;
+
+const markdown = new MarkdownIt({
+  highlight: (code, language) =>
+    code.length <= HIGHLIGHT_CHARACTERS && highlighter.getLanguage(language)
+      ? highlighter.highlight(code, { language, ignoreIllegals: true }).value
+      : '',
+}).disable('image');
+
+type Token = ReturnType<typeof markdown.parse>[number];
+
+// The CSP forbids style attributes.
+markdown.core.ruler.push('align', ({ tokens }) => {
+  for (const token of tokens) {
+    const side = token.attrGet('style');
+    if (side) token.attrs = [['align', `${side}`.replace('text-align:', '')]];
+  }
+});
+
+DOMPurify.addHook('afterSanitizeAttributes', (element) => {
+  if (element.tagName !== 'A') return;
+  // A relative link would lead into this page, which is no place for a model to send a person.
+  if (!/^(https?|mailto):/i.test(element.getAttribute('href') ?? '')) return element.removeAttribute('href');
+  element.setAttribute('title', `${element.getAttribute('href')}`);
+  element.setAttribute('target', '_blank');
+  element.setAttribute('rel', 'noopener noreferrer');
+});
+
+const sanitised = (html: string) =>
+  DOMPurify.sanitize(html, {
+    ALLOWED_TAGS:
+      'a blockquote br code em h1 h2 h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul'.split(' '),
+    ALLOWED_ATTR: ['href', 'class', 'start', 'align'],
+    RETURN_DOM_FRAGMENT: true,
+  });
+
+/** The top-level blocks, each with its source, so that a growing text draws only its last one again. */
+function blocksOf(text: string): { source: string; tokens: Token[] }[] {
+  const lines = text.split(/\r\n?|\n/);
+  const blocks: ReturnType<typeof blocksOf> = [];
+  for (const token of markdown.parse(text, {})) {
+    if (token.level === 0 && token.map) blocks.push({ source: lines.slice(...token.map).join('\n'), tokens: [] });
+    blocks.at(-1)?.tokens.push(token);
+  }
+  return blocks;
+}
+
+function Block({ source, tokens }: { source: string; tokens: Token[] }) {
+  const element = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    element.current?.replaceChildren(sanitised(markdown.renderer.render(tokens, markdown.options, {})) ?? source);
+  }, [source]);
+  return <div ref={element} />;
+}
+
+/** The one place where text becomes elements. HTML in it stays text, and images stay links. */
+export function Markdown({ text }: { text: string }) {
+  return useMemo(
+    () => (
+      <div class="markdown">
+        {blocksOf(text).map((block, index) => (
+          <Block key={index} {...block} />
+        ))}
+      </div>
+    ),
+    [text],
+  );
+}
