@@ -17,7 +17,7 @@ CREATE TABLE verifications (
   created_at INTEGER NOT NULL,
   ended_at INTEGER CHECK ((ended_at IS NOT NULL) = (phase IN ('ended', 'cancelled')))
 ) STRICT;
-CREATE INDEX verifications_by_workspace ON verifications (workspace, position);
+CREATE INDEX verifications_by_workspace ON verifications (workspace, position, phase, created_at);
 CREATE INDEX verifications_open ON verifications (position) WHERE ended_at IS NULL;
 
 -- Facts only. That a check is BLOCKED or QUEUED follows from those that it waits for.

@@ -7,7 +7,7 @@ import type { Check, Pruned } from '../server/contract/reviews.ts';
 import { fakeModel, say } from './support/fake-model.ts';
 import { writeFiles } from './support/files.ts';
 import { agent, declaring, green, only, verify } from './support/reviews.ts';
-import { startSpool, type TestSpool } from './support/spool.ts';
+import { eventually, startSpool, type TestSpool } from './support/spool.ts';
 
 const files = { 'notes/a.md': '', 'spool.toml': declaring({ notes: { review: agent() } }) };
 
@@ -66,4 +66,15 @@ test('with save_reviews = false only the verdict is kept, and limits that cannot
   spool.configure({ sessions: { max_bytes: 100, target_bytes: 100 } });
   const refusal = await spool.refusal('POST /v1/verifications', { workspace: spool.workspace, force: true });
   expect(refusal.message).toContain('sessions.target_bytes');
+});
+
+test('old verification records go by themselves, and their checks still lead to their conversations', async () => {
+  const spool = await startSpool({ model: await fakeModel([green()]), files });
+  const check = only(await verify(spool));
+
+  for (let round = 0; round < 10; round++) await Promise.all(Array.from({ length: 10 }, () => verify(spool)));
+
+  await eventually(async () => expect((await spool.api('GET /v1/verifications')).items).toHaveLength(50));
+  expect(await spool.refusal(`GET /v1/checks/${check.id}`)).toMatchObject({ status: 404 });
+  expect(await spool.api(`GET /v1/sessions/${check.id}`)).toMatchObject({ id: check.sessionId });
 });

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { DoctorCheck } from '../contract/daemon.ts';
 import type { Pruned } from '../contract/reviews.ts';
 import { Turns } from '../workspace/pace.ts';
@@ -8,9 +9,9 @@ import type { Parts } from './parts.ts';
 import { placeOfCheck } from './verification-table.ts';
 import { ownerOfVerification, type Verifier } from './verifier.ts';
 
-/** Of each workspace. They go in batches, because giving back a snapshot's disk means repacking the others. */
+/** Of each workspace. Twice as many may gather, because giving back a snapshot's disk means repacking the others. */
 const RECORDS_KEPT = 50;
-const RECORDS_BEFORE_COLLECTION = 100;
+const SLICE_MS = 10;
 
 /** Conversations whose review has ended, and that no person wrote in. */
 const COLLECTABLE = `
@@ -22,12 +23,13 @@ const SIZE_OF_SESSION = `
   (SELECT total(octet_length(data)) FROM events WHERE log_id = attempts.session_id) +
   (SELECT total(length(content)) FROM blob_uses JOIN blobs USING (hash) WHERE log_id = attempts.session_id)`;
 
-/** Ended records past the newest of their workspace, and waits for a sign-off that nobody came back to. */
+/** Ended records that are old or past the newest of their workspace, and waits that nobody came back to. */
 const OLD_RECORDS = `
   SELECT position FROM (
     SELECT position, phase, created_at, row_number() OVER (PARTITION BY workspace ORDER BY position DESC) AS rank
     FROM verifications)
-  WHERE rank > :kept AND (phase IN ('ended', 'cancelled') OR (phase = 'waiting' AND created_at < :longAgo))`;
+  WHERE CASE phase WHEN 'running' THEN 0 WHEN 'waiting' THEN rank > :kept AND created_at < :longAgo
+    ELSE rank > :kept OR created_at < :longAgo END`;
 
 /** A conversation needs its snapshot for follow-ups, and an eval's latest verdict for its re-review. */
 const NEEDS_SNAPSHOT = `
@@ -51,16 +53,16 @@ export class Collector {
     verifier.on('ended', () => void this.collect().catch(parts.onFault));
   }
 
-  /** What the daemon does by itself. A conversation that has to go is gone before this returns its promise. */
+  /** What the daemon does by itself. */
   async collect(): Promise<void> {
-    const removed = this.removeConversations();
-    const sql = 'SELECT 1 FROM verifications GROUP BY workspace HAVING total(ended_at IS NOT NULL) > ?';
-    if (removed.length > 0 || this.parts.store.get(sql, RECORDS_BEFORE_COLLECTION)) await this.giveBackDisk();
+    const removed = await this.removeConversations();
+    const overdue = { kept: RECORDS_KEPT * 2, longAgo: Date.now() - SNAPSHOT_LIFE_MS * 2 };
+    if (removed.length > 0 || this.parts.store.get(OLD_RECORDS, overdue)) await this.giveBackDisk();
   }
 
   async prune(dryRun = false): Promise<Pruned> {
     this.parts.config.current();
-    const conversations = dryRun ? this.overLimit() : this.removeConversations();
+    const conversations = dryRun ? this.overLimit() : await this.removeConversations();
     if (!dryRun) await this.giveBackDisk();
     const bytes = conversations.reduce((sum, each) => sum + each.bytes, 0);
     return { removedSessions: conversations.map(({ sessionId }) => sessionId), dryRun, bytes };
@@ -70,9 +72,7 @@ export class Collector {
   keepOrDrop(sessionId: string): void {
     const { store } = this.parts;
     store.run(`UPDATE attempts SET bytes = ${SIZE_OF_SESSION} WHERE session_id = ?`, sessionId);
-    const isUnwanted = this.limits().saveReviews === false;
-    if (isUnwanted && store.get(`SELECT 1 ${COLLECTABLE} AND session_id = ?`, sessionId))
-      this.remove(sessionId, 'not_saved');
+    if (this.limits().saveReviews === false) this.remove(sessionId, 'not_saved');
   }
 
   examine(): DoctorCheck[] {
@@ -133,18 +133,27 @@ export class Collector {
     });
   }
 
-  private removeConversations(): Conversation[] {
-    const conversations = this.overLimit();
-    for (const { sessionId } of conversations) this.remove(sessionId, 'collected');
-    return conversations;
+  private async removeConversations(): Promise<Conversation[]> {
+    const removed: Conversation[] = [];
+    let since = performance.now();
+    for (const conversation of this.overLimit()) {
+      if (this.remove(conversation.sessionId, 'collected')) removed.push(conversation);
+      if (performance.now() - since < SLICE_MS) continue;
+      await this.parts.store.committed();
+      since = performance.now();
+    }
+    return removed;
   }
 
-  private remove(sessionId: string, fate: Fate): void {
+  /** False if a person has written in it meanwhile. */
+  private remove(sessionId: string, fate: Fate): boolean {
     const { store, sessionTable } = this.parts;
+    if (!store.get(`SELECT 1 ${COLLECTABLE} AND session_id = ?`, sessionId)) return false;
     store.write(() => {
       sessionTable.delete(sessionId);
       store.run('UPDATE attempts SET fate = ?, job = NULL WHERE session_id = ?', fate, sessionId);
     });
+    return true;
   }
 
   private giveBackDisk(): Promise<void> {
@@ -154,6 +163,9 @@ export class Collector {
       for (const { position } of store.all<{ position: number }>(OLD_RECORDS, old)) {
         store.run('DELETE FROM verifications WHERE position = ?', position);
         await store.committed();
+      }
+      for (const { workspace } of store.all<{ workspace: string }>('SELECT DISTINCT workspace FROM latest_verdicts')) {
+        if (!existsSync(workspace)) store.run('DELETE FROM latest_verdicts WHERE workspace = ?', workspace);
       }
       const owners = await snapshots.owners();
       const open = new Set([...this.intake.arriving, ...table.open().map(({ id }) => id)]);

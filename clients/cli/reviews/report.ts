@@ -57,6 +57,8 @@ export function checkLines(check: Check, nameWidth = 0): string {
   return [heading, ...detailsOf(check).map((text) => indent(text))].join('\n');
 }
 
+const needsAttention = ({ status, findings }: Check): boolean => status !== 'GREEN' || findings.length > 0;
+
 function nextSteps({ checks }: Verification): string[] {
   const check = checks.find(({ findings }) => findings.some(({ blocking }) => blocking));
   const finding = check?.findings.find(({ blocking }) => blocking);
@@ -72,13 +74,16 @@ function nextSteps({ checks }: Verification): string[] {
 export function report(verification: Verification, { hints = true } = {}): string {
   const { checks, status, subject, dryRun, counts } = verification;
   if (checks.length === 0) return `Nothing to review in ${oneLine(subject)}.`;
-  const nameWidth = Math.min(40, Math.max(...checks.map((check) => check.eval.length)));
+  const nameWidth = Math.min(60, Math.max(...checks.map((check) => check.eval.length)));
   const outcome = dryRun
     ? `${out('bold', 'Dry run')}  ${counts.UNREVIEWED ?? 0} of ${counted(checks.length, 'check')} would run`
     : `${out(['bold', colourOf(status)], status)}  ${tally(verification)}`;
   const closing = [...(dryRun ? [] : spending(verification)), ...(hints ? nextSteps(verification) : [])];
   return [
-    ...checks.map((check) => checkLines(check, nameWidth)),
+    // What needs attention comes last, where a terminal still shows it.
+    ...checks
+      .toSorted((a, b) => Number(needsAttention(a)) - Number(needsAttention(b)))
+      .map((check) => checkLines(check, nameWidth)),
     '',
     `${outcome} ${out('dim', `(${oneLine(subject)})`)}`,
     ...closing.map((line) => out('dim', line)),
