@@ -35,3 +35,9 @@ export const hasCode = (error: unknown, code: string): boolean =>
   error instanceof Error && 'code' in error && error.code === code;
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** The cause and the next step, for a client that has one string to say them in. */
+export const explanationOf = (error: unknown): string => {
+  const { message = String(error), hint = '' } = Object(error) as Partial<Problem>;
+  return `${message} ${hint}`.trim();
+};

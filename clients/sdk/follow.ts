@@ -31,12 +31,7 @@ export async function follow(client: ApiClient, run: Run, { onEvent, signal }: F
     if (ours) onEvent?.(event);
     if (ours && event.type === 'run_end') break;
     if (event.type === 'connection' ? event.state === 'open' : event.type === 'waiting' && event.hint) {
-      let now = await look(client, run.id);
-      // Only once it is missed: a key that was lent ahead may have gone to a daemon that has since died.
-      if (now.blockedBy?.waitingFor?.reason === 'key') {
-        await lendKeys(client);
-        now = await look(client, run.id);
-      }
+      const now = await standing(client, run.id);
       if (now.blockedBy) return now;
     }
   }
@@ -47,6 +42,23 @@ export async function follow(client: ApiClient, run: Run, { onEvent, signal }: F
 export async function cancel(client: ApiClient, id: string): Promise<Run> {
   const run = await client.call('POST /v1/runs/:id/cancel', { params: { id }, repeatable: true });
   return run.endedAt ? run : client.call('GET /v1/runs/:id', { params: { id: run.id }, query: { wait: 'true' } });
+}
+
+/** The run as it stands, once this caller has given any key that it misses. */
+export async function standing(client: ApiClient, id: string): Promise<Outcome> {
+  const now = await look(client, id);
+  // Only once it is missed: a key that was lent ahead may have gone to a daemon that has since died.
+  if (now.blockedBy?.waitingFor?.reason !== 'key') return now;
+  await lendKeys(client);
+  return look(client, id);
+}
+
+/** The run that holds the session's lock, or is next to. */
+export async function activeRun(client: ApiClient, sessionId: string | null): Promise<Run | undefined> {
+  for await (const run of client.list('GET /v1/runs', { query: { open: 'true' } })) {
+    if (run.sessionId === sessionId) return run;
+  }
+  return undefined;
 }
 
 /** A daemon holds callers' keys in memory only, so a new one has to be given them again. */
@@ -67,8 +79,6 @@ async function look(client: ApiClient, id: string): Promise<Outcome> {
 async function blockerOf(client: ApiClient, run: Run): Promise<Run | undefined> {
   if (run.needsPerson && run.waitingFor) return run;
   if (run.endedAt || run.number === 1 || (run.status !== 'queued' && !run.steered)) return undefined;
-  for await (const open of client.list('GET /v1/runs', { query: { open: 'true' } })) {
-    if (open.sessionId === run.sessionId) return open.needsPerson ? open : undefined;
-  }
-  return undefined;
+  const active = await activeRun(client, run.sessionId);
+  return active?.needsPerson ? active : undefined;
 }

@@ -3,8 +3,6 @@ import type { RouteName } from '../../server/contract/routes.ts';
 import { callOnce, type RawRequest } from './exchange.ts';
 import type { Endpoint } from './transport.ts';
 
-export { MAX_BODY_BYTES, tooLarge } from './exchange.ts';
-
 type Address = Pick<Endpoint, 'url' | 'token'>;
 
 /** Unlike fetch, node:http has no time limit, no proxy and a fast start. */
