@@ -1,0 +1,89 @@
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { expect, onTestFinished, test } from 'vitest';
+import type { JsonObject } from '../server/contract/common.ts';
+import { fakeModel, say } from './support/fake-model.ts';
+import { writeFiles } from './support/files.ts';
+import { gate } from './support/gate.ts';
+import { initRepository } from './support/git.ts';
+import { agent, declaring, findBugs, node } from './support/reviews.ts';
+import { program, startSpool, type TestSpool } from './support/spool.ts';
+
+async function connectAgent({ env, workspace }: TestSpool, folder = workspace) {
+  const client = new Client({ name: 'test', version: '1' });
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [program, 'mcp', '-C', folder], env }),
+  );
+  onTestFinished(() => client.close());
+  const call = (name: string, input: JsonObject = {}, options = {}) =>
+    client.callTool({ name, arguments: input }, options);
+  const result = async (name: string, input?: JsonObject) => {
+    const { isError, content, structuredContent } = await call(name, input);
+    expect(isError, JSON.stringify(content)).toBeFalsy();
+    return structuredContent as { checks: { id: string }[] };
+  };
+  const refusal = async (name: string, input?: JsonObject) => {
+    const { isError, content } = await call(name, input);
+    expect(isError).toBe(true);
+    return JSON.stringify(content);
+  };
+  return { client, call, result, refusal };
+}
+
+test('another agent verifies, lists findings, asks the reviewer and reviews a change', async () => {
+  const released = gate();
+  const model = await fakeModel(async (request) => {
+    await released;
+    return request.history.length > 1 ? say('It leaves out the tax.') : findBugs(request);
+  });
+  const spool = await startSpool({ model });
+  initRepository(spool.workspace, {
+    'spool.toml': declaring({ notes: { review: agent() } }),
+    'notes/a.md': 'fine\nBUG\n',
+  });
+  const { call, result, refusal } = await connectAgent(spool);
+
+  // A caller that times out and asks again pays once.
+  const impatience = new AbortController();
+  await expect(
+    call('verify', {}, { signal: impatience.signal, onprogress: () => impatience.abort() }),
+  ).rejects.toThrow();
+  released.open();
+  const verification = await result('verify');
+  expect(verification).toMatchObject({ status: 'RED', checks: [{ findings: [{ path: 'notes/a.md', line: 2 }] }] });
+  expect(model.requests).toHaveLength(1);
+
+  const question = { check: verification.checks[0]?.id, question: 'Why?' };
+  expect(await result('findings')).toMatchObject({ items: [{ checkId: question.check, line: 2 }], next: null });
+  expect(await result('ask_reviewer', question)).toEqual({ answer: 'It leaves out the tax.', filesChanged: false });
+  expect(await (await connectAgent(spool, spool.root)).refusal('ask_reviewer', question)).toContain(
+    'another workspace',
+  );
+
+  writeFiles(spool.workspace, { 'more.md': 'fine\n' });
+  expect(await result('review')).toMatchObject({ status: 'GREEN' });
+  expect(await refusal('review', { base: 'no-such-branch' })).toContain('no-such-branch');
+});
+
+test('another agent cannot sign off, dismiss, approve, trust, or write to a session', async () => {
+  const model = await fakeModel([]);
+  const evals = { notes: { legal: { kind: 'human', instruction: 'Read it.' } }, code: { lint: node('') } };
+  const spool = await startSpool({
+    model,
+    files: { 'spool.toml': declaring(evals), 'notes/a.md': 'a', 'code/a.js': 'a' },
+  });
+  const { client, result, refusal } = await connectAgent(spool);
+
+  expect((await client.listTools()).tools.map(({ name }) => name)).toEqual([
+    'verify',
+    'review',
+    'findings',
+    'ask_reviewer',
+  ]);
+  expect(await refusal('verify')).toMatch(/spool trust.*Only the user/);
+  for (const key of ['trust', 'force', 'config']) expect(await refusal('verify', { [key]: true })).toContain(key);
+  expect(await result('verify', { select: ['notes'] })).toMatchObject({ status: 'WAITING' });
+  const session = await spool.createSession();
+  await refusal('ask_reviewer', { check: session.id, question: 'Edit a file.' });
+  expect(model.requests).toEqual([]);
+});
