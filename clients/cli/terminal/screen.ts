@@ -1,5 +1,5 @@
 import { Highlighter } from './highlight.ts';
-import { err, oneLine, type Paint, painter, plain } from './text.ts';
+import { err, type Output, oneLine, type Paint, painter, plain } from './text.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 80;
@@ -18,10 +18,11 @@ export class Screen {
   private spinner: { text: string; since: number; timer: NodeJS.Timeout } | undefined;
   private statusDrawn = false;
 
-  /** Streamed text goes to stdout, whole lines to `lines`, and the status to stderr if it is `live`. */
+  /** Streamed text goes to `text`, whole lines to `lines`, and the status to stderr if it is `live`. */
   constructor(
-    private readonly lines: NodeJS.WriteStream,
+    private readonly lines: Output,
     live = true,
+    private readonly text: Output = process.stdout,
   ) {
     this.animated = live && process.stderr.isTTY && process.env.TERM !== 'dumb';
     this.paint = painter(lines);
@@ -38,8 +39,8 @@ export class Screen {
     const text = plain(joined.slice(0, joined.length - this.halfCharacter.length));
     if (!text) return;
     this.status(undefined);
-    this.enter('text', process.stdout);
-    process.stdout.write(this.highlighter.add(text));
+    this.enter('text', this.text);
+    this.text.write(this.highlighter.add(text));
     this.midLine = !text.endsWith('\n');
   }
 
@@ -70,7 +71,7 @@ export class Screen {
   }
 
   endLine(): void {
-    if (this.midLine) process.stdout.write('\n');
+    if (this.midLine) this.text.write('\n');
     this.midLine = false;
     this.halfCharacter = '';
     this.highlighter = new Highlighter();
@@ -81,7 +82,7 @@ export class Screen {
     this.endLine();
   }
 
-  private enter(group: string, stream: NodeJS.WriteStream): void {
+  private enter(group: string, stream: Output): void {
     this.erase();
     if (this.group !== undefined && this.group !== group) stream.write('\n');
     this.group = group;

@@ -1,11 +1,12 @@
 import { styleText } from 'node:util';
 
 export type Style = Parameters<typeof styleText>[0];
+export type Output = Pick<NodeJS.WriteStream, 'isTTY' | 'columns' | 'hasColors'> & { write(text: string): unknown };
 export type Paint = (style: Style, text: string) => string;
 
 /** Colours text for a stream, if that is a terminal and NO_COLOR allows it. */
 export const painter =
-  (stream: NodeJS.WriteStream): Paint =>
+  (stream: Output): Paint =>
   (style, text) =>
     stream.isTTY && text && stream.hasColors() ? styleText(style, text, { validateStream: false }) : text;
 
