@@ -6,3 +6,5 @@ if (!existsSync('node_modules/esbuild')) {
   execSync('npm install --global=false --prefix=. --include=dev --ignore-scripts --no-save', { stdio: 'inherit' });
 }
 await import('./build.mjs');
+// Only a package needs them, and they take longer than the rest of the build.
+(await import('./build-sdk.mjs')).buildSdkTypes();
