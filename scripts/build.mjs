@@ -1,4 +1,4 @@
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { build } from 'esbuild';
 import { buildSdk } from './build-sdk.mjs';
@@ -8,16 +8,18 @@ import { bundlePage } from './bundle-page.mjs';
 const external = ['better-sqlite3', '@vscode/ripgrep', '@anthropic-ai/sandbox-runtime'];
 
 // Each is a bundle of its own. The CLI loads the others with import(), or starts them.
-const programs = Object.fromEntries(
-  Object.entries({
-    spool: 'clients/cli/main.ts',
-    daemon: 'server/main.ts',
-    team: 'server/team-main.ts',
-    sandbox: 'server/workspace/sandbox-host.ts',
-    acp: 'clients/acp/main.ts',
-    mcp: 'clients/mcp/main.ts',
-  }).filter(([, path]) => existsSync(path)),
-);
+const programs = {
+  spool: 'clients/cli/launcher.ts',
+  cli: 'clients/cli/main.ts',
+  daemon: 'server/main.ts',
+  team: 'server/team-main.ts',
+  sandbox: 'server/workspace/sandbox-host.ts',
+  acp: 'clients/acp/main.ts',
+  mcp: 'clients/mcp/main.ts',
+};
+
+// Fastify asks for these only in order to do what Spool does without it: validate, serialise and inject.
+const unusedByFastify = ['@fastify/ajv-compiler', '@fastify/fast-json-stringify-compiler', 'light-my-request'];
 
 const shared = {
   bundle: true,
@@ -32,7 +34,7 @@ const shared = {
   minifySyntax: true,
   outdir: 'dist',
   logLevel: 'warning',
-  external,
+  external: [...external, ...unusedByFastify],
 };
 
 // A package that our code loads with import() gets a file of its own, so that nobody parses it unasked.

@@ -23,7 +23,8 @@ function keysOf(schema: Json, path: string[] = []): [key: string, schema: Json][
 
 test('the reference page is what the schema gives; `vitest -u` rewrites it', async () => {
   const spool = await startSpool();
-  const keysIn = async (file: string) => keysOf(await spool.api(`GET /v1/config/schema?file=${file}`)).filter(([key]) => !key.startsWith('profiles.'));
+  const keysIn = async (file: string) =>
+    keysOf(await spool.api(`GET /v1/config/schema?file=${file}`)).filter(([key]) => !key.startsWith('profiles.'));
   const [user, project] = [await keysIn('user'), await keysIn('project')];
   const { items } = await spool.api<{ items: ShownSetting[] }>('POST /v1/config', { workspace: spool.workspace });
   const table = (keys: [string, Json][]) => {
@@ -34,7 +35,10 @@ test('the reference page is what the schema gives; `vitest -u` rewrites it', asy
     });
     return ['| Key | Type | Default | Meaning |', '|---|---|---|---|', ...new Set(rows)].join('\n');
   };
-  const isIn = (keys: [string, Json][]) => ([key]: [string, Json]) => keys.some(([other]) => other === key);
+  const isIn =
+    (keys: [string, Json][]) =>
+    ([key]: [string, Json]) =>
+      keys.some(([other]) => other === key);
 
   await expect(`# Configuration reference
 

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { ownProgram, versionOf } from '../sdk/version.ts';
 import { Cli, exitCodes, problemOf, usageError } from './cli.ts';

@@ -52,6 +52,10 @@ export interface HttpServer {
   close(): Promise<void>;
 }
 
+function noSchemas(): never {
+  throw new Error('No route gives fastify a schema.');
+}
+
 /** Serves the contract's routes. Guards, validation, durability and error mapping are here, once, for all. */
 export function createServer({ token, host, handlers, committed, onFault }: ServerOptions): HttpServer {
   const hostInUrl = host.includes(':') ? `[${host}]` : host;
@@ -80,6 +84,8 @@ export function createServer({ token, host, handlers, committed, onFault }: Serv
     bodyLimit: limits.bodyBytes,
     forceCloseConnections: true,
     exposeHeadRoutes: false,
+    // The contract's schemas do the validating. Left to itself, fastify would load two compilers at each start.
+    schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
     routerOptions: { maxParamLength: 1000 },
     frameworkErrors: (error, _request, reply) => refuse(reply, error),
   });

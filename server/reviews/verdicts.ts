@@ -58,7 +58,11 @@ const SELECT = 'SELECT shared, publisher, check_id AS checkId, session_id AS ses
 const SELECT_LATEST = `SELECT verification_kind AS kind, eval, verdict_id AS verdictId, check_id AS checkId,
   red_at AS redAt FROM latest_verdicts`;
 
-const toVerdict = (row: Row): Verdict => ({ ...row, shared: JSON.parse(row.shared), basis: row.basis && JSON.parse(row.basis) });
+const toVerdict = (row: Row): Verdict => ({
+  ...row,
+  shared: JSON.parse(row.shared),
+  basis: row.basis && JSON.parse(row.basis),
+});
 
 /** A command can fail for reasons that no key covers, such as a service that was down. */
 export const isReusable = ({ kind, verdict }: SharedVerdict): boolean => kind !== 'command' || verdict === 'GREEN';
@@ -157,8 +161,6 @@ export class Verdicts {
   }
 
   private select(where: string, ...parameters: unknown[]): Verdict[] {
-    return this.store
-      .all<Row>(`${SELECT} WHERE ${where}`, ...parameters)
-      .map(toVerdict);
+    return this.store.all<Row>(`${SELECT} WHERE ${where}`, ...parameters).map(toVerdict);
   }
 }

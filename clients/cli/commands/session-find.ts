@@ -42,7 +42,9 @@ export function registerFinding(group: Command, cli: Cli): void {
       const client = await cli.connect();
       const parent = flags.parent && (await cli.open(flags.parent)).session.id;
       await printPage(
-        await client.call('GET /v1/sessions', { query: { ...queryOf(flags), parent, reviews: flags.reviews && 'true' } }),
+        await client.call('GET /v1/sessions', {
+          query: { ...queryOf(flags), parent, reviews: flags.reviews && 'true' },
+        }),
         'No sessions. Start one with: spool run "your question"',
         ['SESSION', 'UPDATED', 'WORKSPACE', 'TOKENS', 'TITLE'],
         ({ id, updatedAt, workspace, usage, title }) => [

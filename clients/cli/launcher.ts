@@ -1,0 +1,52 @@
+#!/usr/bin/env node
+// The program `spool`. It loads the bundles beside it with V8's compiled code from an earlier run, which is most
+// of the time that a start takes. Node 22 can do that by itself, but Node 20 cannot.
+import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Script } from 'node:vm';
+
+/** By then a daemon has run the code of its first answer, which the cache is to hold too. */
+const SAVE_AFTER_MS = 1000;
+
+const loaded = new Map<string, { exports: unknown }>();
+
+/** The cache is only ever a gain: an installation that cannot be written to goes without. */
+function ifPossible<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+function saveLater(script: Script, path: string): void {
+  const save = () =>
+    ifPossible(() => {
+      process.off('exit', save);
+      mkdirSync(dirname(path), { recursive: true });
+      // V8 does not check what it is given, so it must never find half a file.
+      writeFileSync(`${path}.${process.pid}`, script.createCachedData(), { flush: true });
+      renameSync(`${path}.${process.pid}`, path);
+    });
+  process.setMaxListeners(process.getMaxListeners() + 1).once('exit', save);
+  setTimeout(save, SAVE_AFTER_MS).unref();
+}
+
+function load(name: string): unknown {
+  if (!name.startsWith('./')) return require(name);
+  const known = loaded.get(name);
+  if (known) return known.exports;
+  const module = { exports: {} };
+  loaded.set(name, module);
+
+  const filename = join(import.meta.dirname, name);
+  const cache = join(import.meta.dirname, 'cache', `${name}.${process.version}.${statSync(filename).ctimeMs}`);
+  const cachedData = ifPossible(() => readFileSync(cache));
+  const source = `(function(module,exports,require,__filename,__dirname){${readFileSync(filename, 'utf8')}\n})`;
+  const script = new Script(source, { filename, cachedData });
+  if (!cachedData || script.cachedDataRejected) saveLater(script, cache);
+  script.runInThisContext()(module, module.exports, Object.assign(load, require), filename, dirname(filename));
+  return module.exports;
+}
+
+load('./cli.js');
