@@ -12,7 +12,7 @@ const backoff = `export const backoff = (attempt) => {
 };
 `;
 
-export const TASK = 'Retries hit the server all at once. Add jitter to the backoff.';
+export const TASK = 'Retries all arrive at once. Add jitter to the backoff.';
 
 const plan = (done: number) =>
   ['Find where the delay is computed', 'Add full jitter', 'Run the tests'].map((text, index) => ({

@@ -135,8 +135,18 @@ function contentOf(entry: Entry, sessionId: string) {
           ))}
         </ul>
       );
-    case 'note':
-      return <Fold summary={`Note to the model: ${entry.topic}`}>{() => <pre>{entry.text}</pre>}</Fold>;
+    case 'notes':
+      return (
+        <Fold
+          summary={
+            <span class="grow">
+              Told the model: {entry.notes.map(({ topic }) => topic.replaceAll('_', ' ')).join(', ')}
+            </span>
+          }
+        >
+          {() => entry.notes.map(({ seq, text }) => <pre key={seq}>{text}</pre>)}
+        </Fold>
+      );
     case 'transition':
       return <Transition {...entry} />;
     case 'waiting':

@@ -21,7 +21,11 @@ interface RunTotals {
 }
 
 export type EndEntry = EventOf<'run_end'> & RunTotals;
-export type Entry = EventOf<'message' | 'reply' | 'plan' | 'transition' | 'waiting' | 'warning'> | CallEntry | EndEntry;
+export type Entry =
+  | EventOf<'message' | 'reply' | 'plan' | 'transition' | 'waiting' | 'warning'>
+  | { type: 'notes'; seq: number; notes: EventOf<'note'>[] }
+  | CallEntry
+  | EndEntry;
 
 const LIVE_OUTPUT_CHARACTERS = 4000;
 const READING_TOOLS = ['read', 'list', 'glob', 'grep', 'plan', 'recall', 'skill'];
@@ -82,8 +86,10 @@ export class Transcript {
         this.entries.push({ ...event, ...this.run });
         this.run = { startedAt: event.at, usages: [], mayHaveEdited: false };
         break;
-      case 'message':
       case 'note':
+        this.note(event);
+        break;
+      case 'message':
       case 'plan':
       case 'transition':
       case 'warning':
@@ -97,6 +103,12 @@ export class Transcript {
     const gap = offset === draft.next[channel] ? '' : ' … ';
     draft[channel] = offset === 0 ? text : draft[channel] + gap + text;
     draft.next[channel] = offset + text.length;
+  }
+
+  private note(event: EventOf<'note'>): void {
+    const last = this.entries.at(-1);
+    if (last?.type === 'notes') this.entries.splice(-1, 1, { ...last, notes: [...last.notes, event] });
+    else this.entries.push({ type: 'notes', seq: event.seq, notes: [event] });
   }
 
   private reply(event: EventOf<'reply'>): void {
