@@ -54,7 +54,7 @@ test.skipIf(!hasTmux)('a person pastes, edits, types while the agent works, appr
   keys('yes');
   await shows(/› yes$/);
   typed.open();
-  await shows(/touch made.*deny: yes$/s);
+  await shows(/touch made\n\n\[y\].*deny: yes$/);
   keys('Enter');
   await shows('next: yes');
   expect(existsSync(join(spool.workspace, 'made'))).toBe(false);

@@ -25,8 +25,9 @@ export interface Turn {
 }
 
 interface OpenTurn {
-  /** Its own run, or the one that it was steered into. */
-  endsWith: string;
+  run: Run;
+  /** Once it is in the log: its own run, or the one that it was steered into. */
+  loggedAs?: string;
   carried: JsonObject;
   resolve(end: RunEnd): void;
   reject(error: unknown): void;
@@ -41,6 +42,7 @@ export class Conversation {
   private readonly chosen: JsonObject = {};
   private seq: number;
   private listening: AbortController | undefined;
+  private opened: Promise<void> | undefined;
   private lastTask: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -57,6 +59,11 @@ export class Conversation {
     return this.questions.current;
   }
 
+  /** The runs started here that are not in the log yet. */
+  get queued(): Run[] {
+    return [...this.turns.values()].flatMap(({ run, loggedAs }) => (loggedAs ? [] : run));
+  }
+
   /** Whether this unfinished run was started here. */
   owns(runId: string | null): boolean {
     return runId !== null && this.turns.has(runId);
@@ -67,13 +74,13 @@ export class Conversation {
     if (this.listening) return;
     this.listening = new AbortController();
     const { signal } = this.listening;
-    this.read(signal).catch((error: unknown) => {
-      if (signal.aborted) return;
-      this.close();
-      for (const turn of this.turns.values()) turn.reject(error);
-      this.turns.clear();
-      this.listener.onError(error);
+    this.opened = new Promise((onOpen, onFailure) => {
+      this.read(signal, onOpen).catch((error: unknown) => {
+        onFailure(error);
+        if (!signal.aborted) this.fail(error);
+      });
     });
+    this.opened.catch(() => {});
   }
 
   /** Stops listening. Runs go on. */
@@ -113,19 +120,15 @@ export class Conversation {
 
   /** A message that cannot steer, as it changes settings or is for a reviewer, is queued. */
   say(input: string | InputPart[], busy: Busy = 'queue'): Promise<Turn> {
-    return this.inOrder(async () => {
-      const config = { ...this.chosen };
+    return this.start((config) => {
       const mustQueue = busy === 'steer' && (this.session.isReview || Object.keys(config).length > 0);
-      return this.track(
-        await this.client.send(this.session.id, { input, config, busy: mustQueue ? 'queue' : busy }),
-        config,
-      );
-    });
+      return this.client.send(this.session.id, { input, config, busy: mustQueue ? 'queue' : busy });
+    }, this.chosen);
   }
 
   compact(focus?: string): Promise<Turn> {
     const request = { params: this.params, body: { focus, env: this.client.env } };
-    return this.inOrder(async () => this.track(await this.client.call('POST /v1/sessions/:id/compact', request), {}));
+    return this.start(() => this.client.call('POST /v1/sessions/:id/compact', request), {});
   }
 
   /** Cancels the runs started here or, with none, the session's active one. False if there was none at all. */
@@ -137,14 +140,27 @@ export class Conversation {
     return own.length > 0 || !!active;
   }
 
-  private track(run: Run, carried: JsonObject): Turn {
-    const ended = new Promise<RunEnd>((resolve, reject) => {
-      this.turns.set(run.id, { endsWith: run.id, carried, resolve, reject });
+  private start(accept: (config: JsonObject) => Promise<Run>, settings: JsonObject): Promise<Turn> {
+    return this.inOrder(async () => {
+      // Deltas are not stored, so the stream must be open before the first.
+      this.listen();
+      await this.opened;
+      const carried = { ...settings };
+      const run = await accept(carried);
+      const ended = new Promise<RunEnd>((resolve, reject) => this.turns.set(run.id, { run, carried, resolve, reject }));
+      // The listener hears of a failure, so a caller need not wait for the end.
+      ended.catch(() => {});
+      // The stream may have broken meanwhile.
+      this.listen();
+      return { run, ended };
     });
-    // The listener hears of a failure, so a caller need not wait for the end.
-    ended.catch(() => {});
-    this.listen();
-    return { run, ended };
+  }
+
+  private fail(error: unknown): void {
+    this.close();
+    for (const turn of this.turns.values()) turn.reject(error);
+    this.turns.clear();
+    this.listener.onError(error);
   }
 
   /** A run's events may come before the answer that names it, so they wait for any send under way. */
@@ -154,29 +170,31 @@ export class Conversation {
     return result;
   }
 
-  private async read(signal: AbortSignal): Promise<void> {
+  private async read(signal: AbortSignal, onOpen: () => void): Promise<void> {
     for await (const event of this.client.events(this.session.id, { after: this.seq, signal })) {
+      onOpen();
       await this.inOrder(async () => {
         await this.questions.notice(event);
         signal.throwIfAborted();
         if ('seq' in event) this.seq = event.seq;
+        if ('seq' in event) this.startTurns(event);
         await this.listener.onEvent(event);
-        if ('seq' in event) this.advanceTurns(event);
+        if (event.type === 'run_end') this.endTurns(event);
         const question = this.questions.due(this.seq);
         if (question) this.listener.onQuestion(question);
       });
     }
   }
 
-  private advanceTurns(event: SessionEvent): void {
-    for (const [id, turn] of this.turns) {
-      if (event.type === 'message' && event.steerRunId === id) turn.endsWith = event.runId ?? id;
-      if (event.runId !== turn.endsWith) continue;
-      if (event.type === 'run_start') {
-        for (const [key, value] of Object.entries(turn.carried))
-          if (this.chosen[key] === value) delete this.chosen[key];
-      }
-      if (event.type === 'run_end' && this.turns.delete(id)) turn.resolve(event);
-    }
+  private startTurns(event: SessionEvent): void {
+    const turn = this.turns.get((event.type === 'message' && event.steerRunId) || event.runId || '');
+    if (!turn || !event.runId) return;
+    turn.loggedAs = event.runId;
+    if (event.type !== 'run_start') return;
+    for (const [key, value] of Object.entries(turn.carried)) if (this.chosen[key] === value) delete this.chosen[key];
+  }
+
+  private endTurns(end: RunEnd): void {
+    for (const [id, turn] of this.turns) if (turn.loggedAs === end.runId && this.turns.delete(id)) turn.resolve(end);
   }
 }

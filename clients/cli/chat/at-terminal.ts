@@ -8,12 +8,12 @@ import { Chat, type Frontend, RECENT_EVENTS } from './chat.ts';
 import { LineEditor, type Typist } from './line-editor.ts';
 import { parseCommand } from './slash-commands.ts';
 
+const QUEUED_SHOWN = 3;
+
 /** A chat with a person, who may type at any time. */
 export class TerminalChat implements Frontend, Typist {
   readonly output: LineEditor;
   readonly chat: Chat;
-  /** The text of each message that is accepted and not yet in the log, by its run. */
-  private readonly queued = new Map<string, string>();
   private activeRunId: string | null = null;
   private status = 'Working';
   private askedAt = 0;
@@ -54,7 +54,7 @@ export class TerminalChat implements Frontend, Typist {
   }
 
   get isBusy(): boolean {
-    return this.activeRunId !== null || this.queued.size > 0;
+    return this.activeRunId !== null || this.chat.conversation.queued.length > 0;
   }
 
   leave(): void {
@@ -96,8 +96,6 @@ export class TerminalChat implements Frontend, Typist {
 
   onEvent(event: StreamEvent): void {
     if (event.type === 'connection') return;
-    if (event.type === 'message' && event.steerRunId) this.queued.delete(event.steerRunId);
-    if (event.type === 'run_start' || event.type === 'run_end') this.queued.delete(event.runId ?? '');
     if (event.type === 'run_start') this.status = 'Thinking';
     if (event.type === 'run_start' || event.type === 'reply' || event.type === 'delta') this.activeRunId = event.runId;
     if (event.type === 'run_end' && event.runId === this.activeRunId) this.activeRunId = null;
@@ -128,11 +126,7 @@ export class TerminalChat implements Frontend, Typist {
 
   private async send(line: string): Promise<void> {
     try {
-      const turn = await this.chat.act(line, 'steer');
-      if (!turn) return;
-      this.queued.set(turn.run.id, turn.run.preview);
-      const forget = () => this.queued.delete(turn.run.id) && this.refresh();
-      turn.ended.then(forget, forget);
+      await this.chat.act(line, 'steer');
     } catch (error) {
       if (!parseCommand(line)) this.output.restore(line);
       throw error;
@@ -152,9 +146,9 @@ export class TerminalChat implements Frontend, Typist {
 
   private refresh(): void {
     const { paint, columns } = this.chat.screen;
-    const { question } = this.chat.conversation;
+    const { question, queued } = this.chat.conversation;
     const notes = [
-      ...[...this.queued.values()].slice(0, 3).map((text) => `next: ${text}`),
+      ...queued.slice(0, QUEUED_SHOWN).map(({ preview }) => `next: ${preview}`),
       ...(this.activeRunId && !question ? [`${oneLine(this.status, columns - 22)} · Ctrl-C cancels`] : []),
     ];
     const prompt = question?.approval ? `${choicesText(question.approval)}: ` : `${paint(['bold', 'cyan'], '›')} `;

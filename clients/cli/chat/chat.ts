@@ -46,6 +46,8 @@ export class Chat implements ConversationListener {
     })(frontend.output, false, frontend.output);
     const detail = { answers: true, activity: true, conversation: { resultLines: RESULT_LINES } };
     this.transcript = new Transcript(this.screen, detail);
+    // The event that named the model may lie before what is shown.
+    this.transcript.add({ type: 'pinned', model: session.model, pin: '', seq: 0, runId: null, at: session.createdAt });
     this.conversation = new Conversation(client, session, this);
   }
 
@@ -62,7 +64,8 @@ export class Chat implements ConversationListener {
       queue: (message) => start(conversation.say(message)),
       compact: (focus) => start(conversation.compact(focus)),
     });
-    if (text) this.screen.print('command', `${this.screen.paint('dim', plain(line.trim()))}\n${text}`);
+    // Each is a group of its own, with a blank line before it.
+    if (text) this.screen.print(line, `${this.screen.paint('dim', plain(line.trim()))}\n${text}`);
     return turn;
   }
 

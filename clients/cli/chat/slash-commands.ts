@@ -70,7 +70,7 @@ const COMMANDS: Record<string, SlashCommand> = {
       return [files.map(patchText).join('').trimEnd() || 'No changes.', ...notices.map(plain)].join('\n');
     },
   },
-  undo: undo(false, "revert the session's changes, or one run's, and keep your own"),
+  undo: undo(false, 'revert those changes, and keep your own'),
   redo: undo(true, 'take back the last undo'),
   queue: { argument: 'TEXT', about: 'send once the present run has ended', run: ({ queue }, text) => queue(text) },
   help: {
