@@ -66,6 +66,8 @@ test('with save_reviews = false only the verdict is kept, and limits that cannot
   spool.configure({ sessions: { max_bytes: 100, target_bytes: 100 } });
   const refusal = await spool.refusal('POST /v1/verifications', { workspace: spool.workspace, force: true });
   expect(refusal.message).toContain('sessions.target_bytes');
+  const { checks } = await spool.api<{ checks: DoctorCheck[] }>('GET /v1/doctor');
+  expect(checks.find(({ name }) => name === 'limits')?.status).toBe('FAIL');
 });
 
 test('old verification records go by themselves, and their checks still lead to their conversations', async () => {

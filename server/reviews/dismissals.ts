@@ -1,4 +1,4 @@
-import { appendFileSync, closeSync, constants, existsSync, openSync, readFileSync } from 'node:fs';
+import { appendFileSync, closeSync, constants, openSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
 import * as z from 'zod';
@@ -32,7 +32,7 @@ export function readDismissals(workspace: string): Dismissals {
 export function recordDismissal(workspace: string, { id, path, title }: RecordedFinding, reason: string): void {
   if (Object.hasOwn(readDismissals(workspace), id)) return;
   const file = join(workspace, DISMISSALS_FILE);
-  const before = existsSync(file) ? readFileSync(file, 'utf8') : '';
+  const before = statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, 'utf8') : '';
   const entry = `${before ? '' : HEADING}\n${stringify({ dismissed: [{ id, path, title, reason }] }).trimEnd()}\n`;
   parseDismissals(before.replace(/^\uFEFF/, '') + entry, file);
   try {
@@ -41,7 +41,11 @@ export function recordDismissal(workspace: string, { id, path, title }: Recorded
     appendFileSync(handle, before.includes('\r\n') ? entry.replaceAll('\n', '\r\n') : entry, { flush: true });
     closeSync(handle);
   } catch (error) {
-    throw configError(file, `cannot be written: ${messageOf(error)}.`, 'Make it a regular, writable file.');
+    throw configError(
+      file,
+      `cannot be written: ${messageOf(error)}.`,
+      'Make it a regular, writable file. While a sandboxed command runs here, it cannot be made.',
+    );
   }
 }
 
