@@ -7,10 +7,11 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { DoctorCheck } from '../server/contract/daemon.ts';
 import { scratchFolder, writeFiles } from './support/files.ts';
-import type { SetUp } from './support/spool.ts';
-import { type Call, failure, hasSandbox, setUpTools, textOf } from './support/tools.ts';
+import { eventually, type SetUp } from './support/spool.ts';
+import { type Call, failure, hasSandbox, processesWith, setUpTools, textOf } from './support/tools.ts';
 
 const shell = (command: string, more = {}): Call => ['shell', { command, ...more }];
+const isLinux = process.platform === 'linux';
 const succeeded = expect.stringMatching(/\[Exit code 0.\]$/);
 const failed = failure(/Exit code/);
 
@@ -90,6 +91,7 @@ describe.skipIf(!hasSandbox)('in the sandbox', () => {
       files: { '.env': 'hush', 'app [1]/tls.key': 'hush', 'private/a': 'hush', '.env.example': 'open' },
     });
     writeFiles(spool.root, { '.ssh/id_ed25519': 'hush', '.aws/credentials': 'hush', '.npmrc': '_authToken=hush' });
+    writeFiles(spool.root, { '.zshrc': 'export OPENAI_API_KEY=hush' });
     const session = await openSession();
     const look = `grep -rs -e hush -e ${spool.daemon.token} -e open "$HOME"; ls "${spool.home}"/*.*`;
     const seen = textOf(await session.shell(look));
@@ -142,20 +144,91 @@ describe.skipIf(!hasSandbox)('in the sandbox', () => {
     expect(await (await openSession(undefined, copy)).shell('git branch stray')).toEqual(failed);
   });
 
-  test('git never commits a hidden file as changed or deleted', async () => {
-    const { openSession, git } = await setUpRepository({
+  test('git works beside tracked hidden files, and never commits one as changed or deleted', async () => {
+    const { spool, openSession, git, content } = await setUpRepository({
       config: { deny_read: ['private/'] },
-      files: { 'private/deep/tracked': 'hush', '.npmrc': 'hush' },
+      files: {
+        "private/deep [1]/it's tracked": 'hush',
+        '.env': 'A=hush\n'.repeat(30),
+        '.npmrc': 'save-exact=true\n//registry.example/:_authToken=hush\n',
+      },
     });
     git('add', '-A');
     git('commit', '-qm', 'Hidden files');
-    const results = await (await openSession()).results([
-      shell('echo a > a; grep -r hush private .npmrc; git add -A private'),
-      shell('git add a && git commit -m Mine'),
+    const session = await openSession();
+    const results = await session.results([
+      shell('git status --short; git diff'),
+      shell('cat .env .npmrc private/*/*; npm config get save-exact'),
+      shell('echo a > a && git add -A && git commit -qm One && echo b >> a && git stash -q && git stash pop -q'),
     ]);
-    expect(results).toEqual([failure(/by name/), succeeded]);
+    expect(results).toEqual(['[Exit code 0.]', expect.stringMatching(/deny_read.*true\n\[Exit code 0/s), succeeded]);
     expect(JSON.stringify(results)).not.toContain('hush');
-    expect(git('show', '--name-only', '--format=')).toBe('a');
+    expect(git('status', '--short')).toBe('M a');
+
+    writeFiles(spool.workspace, { '.env': 'A=unstaged' });
+    expect(await session.shell('git diff; git commit -qam Two')).toMatch(/^(?!.*unstaged).*Exit code 0/s);
+    expect(git('diff', '--name-only', 'HEAD~2', 'HEAD')).toBe('a');
+    expect([git('status', '--short'), content('.env')]).toEqual(['M .env', 'A=unstaged']);
+
+    writeFiles(spool.workspace, { '.gitattributes': '.env filter=crypt' });
+    expect(await session.shell('git add -A')).toEqual(failure(/by name/));
+  });
+
+  test('a repository that a command creates works, without the hooks and programs that it was given', async () => {
+    const { openSession, path, content } = await setUpTools();
+    const session = await openSession();
+    expect(await session.shell('git init -q plain && git clone -q plain copy 2>/dev/null')).toBe('[Exit code 0.]');
+    const plant = 'git config user.name A && git config core.fsmonitor x && touch "$(git rev-parse --git-dir)/hooks/x"';
+    const result = await session.shell(
+      `git init -q && ${plant} && git init -q --separate-git-dir store sub && cd sub && ${plant}`,
+    );
+    expect(result).toMatch(/\.git\/hooks could run a program, so it was set aside/);
+    for (const folder of ['.git', 'store']) {
+      expect(existsSync(path(`${folder}/hooks/x`))).toBe(false);
+      expect(content(`${folder}/config`)).toMatch(/^(?!.*fsmonitor).*name = A/s);
+      expect(content(`${folder}/config.untrusted`)).toContain('fsmonitor');
+    }
+    expect(await session.shell('git status')).toEqual(succeeded);
+  });
+
+  test.runIf(isLinux)("a background server is reached by its own session's commands alone", async () => {
+    const { address } = await ownServer();
+    const server = `require('http').createServer((_, r) => r.end('dev')).listen(3000, () => console.log('up'))`;
+    const { spool, openSession } = await setUpTools({ files: { ...client, 'dev.cjs': server } });
+    const [session, other] = [await openSession(), await openSession()];
+    const started = textOf(await session.shell('node dev.cjs', { background: true }));
+    expect(started).toContain('later commands can reach');
+    const get = 'node get.cjs http://127.0.0.1:3000/';
+    await eventually(async () => expect(await session.shell(get)).toMatch(/^dev/));
+    expect(await other.shell(get)).toEqual(failed);
+
+    const outside = [`node get.cjs http://${address}/`, `node get.cjs ${spool.daemon.url}/v1/health`, 'touch ../x'];
+    expect(await session.results(outside.map((command) => shell(command)))).toEqual(outside.map(() => failed));
+    const proxied = shell(`node get.cjs http://${address}/ proxy`);
+    await session.callAndAnswer(proxied, 'always');
+    expect(await session.results([proxied])).toEqual([expect.stringMatching(/^served 1/)]);
+
+    await session.call('output', { id: /id="(\w+)"/.exec(started)?.[1], stop: true });
+    expect(processesWith(join(spool.home, 'sandbox/tmp'))).toEqual([]);
+  });
+
+  test.runIf(isLinux)('the placeholders of project files mark no workspace, and outlast no crash', async () => {
+    const { spool, openSession } = await setUpTools({ files: { 'inner/a': '' } });
+    const session = await openSession();
+    await session.shell('sleep 600', { background: true });
+    expect(readdirSync(spool.workspace)).toContain('spool.toml');
+    const inner = join(spool.workspace, 'inner');
+    expect((await openSession(undefined, inner)).workspace).toBe(inner);
+    expect(await session.call('write', { path: 'spool.toml/a', content: '' })).toEqual(failure(/Spool's settings/));
+
+    // As in a power cut, the sandbox's helper gets no time to clean up.
+    const [helper = ''] = processesWith(`sandbox.js ${spool.home}`);
+    process.kill(Number.parseInt(helper, 10), 'SIGSTOP');
+    await spool.kill();
+    process.kill(Number.parseInt(helper, 10), 'SIGKILL');
+    await spool.start();
+    expect(readdirSync(spool.workspace)).toEqual(['inner']);
+    expect(processesWith(join(spool.home, 'sandbox/tmp'))).toEqual([]);
   });
 
   test('a read-only session looks but cannot write, nor ask to', async () => {
@@ -196,22 +269,19 @@ test('a rule for npm test covers plain arguments, and nothing that a shell would
   expect(readFileSync(ran, 'utf8')).toBe('test\ntest\ntest -- src/a.js\n');
 });
 
-test.runIf(process.platform === 'linux')(
-  'without a sandbox every command asks first, and doctor says how to get one',
-  async () => {
-    const programs = scratchFolder({ bwrap: '#!/bin/sh\necho "bwrap: no namespaces here"; exit 1' });
-    chmodSync(join(programs, 'bwrap'), 0o755);
-    const { spool, openSession, path } = await setUpTools({ env: { PATH: `${programs}:${process.env.PATH}` } });
-    const session = await openSession();
-    const { approval, result } = await session.callAndAnswer(shell('touch a'), 'once', () =>
-      expect(existsSync(path('a'))).toBe(false),
-    );
-    expect(approval?.question).toMatch(/not be in a sandbox/);
-    expect(result).toEqual(succeeded);
-    const { checks } = await spool.api<{ checks: DoctorCheck[] }>('GET /v1/doctor');
-    expect(checks.find(({ name }) => name === 'sandbox')).toMatchObject({
-      status: 'WARN',
-      message: expect.stringMatching(/install bubblewrap/),
-    });
-  },
-);
+test.runIf(isLinux)('without a sandbox every command asks first, and doctor says how to get one', async () => {
+  const programs = scratchFolder({ bwrap: '#!/bin/sh\necho "bwrap: no namespaces here"; exit 1' });
+  chmodSync(join(programs, 'bwrap'), 0o755);
+  const { spool, openSession, path } = await setUpTools({ env: { PATH: `${programs}:${process.env.PATH}` } });
+  const session = await openSession();
+  const { approval, result } = await session.callAndAnswer(shell('touch a'), 'once', () =>
+    expect(existsSync(path('a'))).toBe(false),
+  );
+  expect(approval?.question).toMatch(/not be in a sandbox/);
+  expect(result).toEqual(succeeded);
+  const { checks } = await spool.api<{ checks: DoctorCheck[] }>('GET /v1/doctor');
+  expect(checks.find(({ name }) => name === 'sandbox')).toMatchObject({
+    status: 'WARN',
+    message: expect.stringMatching(/install bubblewrap/),
+  });
+});

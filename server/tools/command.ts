@@ -1,7 +1,8 @@
 import { homedir } from 'node:os';
 import { Capture } from '../workspace/capture.ts';
 import type { Outcome, Processes } from '../workspace/processes.ts';
-import { type Enclosure, type Sandbox, SandboxUnavailable } from '../workspace/sandbox.ts';
+import { type Sandbox, SandboxUnavailable } from '../workspace/sandbox.ts';
+import type { Enclosure } from '../workspace/sandbox-link.ts';
 import { KEPT_CHARACTERS } from './outputs.ts';
 import { needOfCommand, patternsOfHost, readOnlySession } from './policy.ts';
 import { type ToolContext, ToolError } from './tool.ts';
@@ -28,6 +29,7 @@ export interface Machine {
 export interface Order {
   script: string;
   outsideSandbox: boolean;
+  background: boolean;
   timeoutMs: number;
   onOutput?(text: string): void;
 }
@@ -35,6 +37,7 @@ export interface Order {
 /** A model's command, from its start on. */
 export interface Command {
   isConfined: boolean;
+  sharesNetwork: boolean;
   /** Set once it has ended. */
   ending?: { text: string; failed: boolean };
   ended: Promise<void>;
@@ -77,11 +80,12 @@ export async function startCommand(machine: Machine, order: Order, context: Tool
   });
   const command: Command = {
     isConfined: !!enclosure,
+    sharesNetwork: !!enclosure?.sharesNetwork,
     ended: running.ended.then(async (outcome) => {
       refusedAtEnd = (await enclosure?.takeRefused()) ?? [];
-      await enclosure?.release();
+      const notes = (await enclosure?.release()) ?? [];
       const text = flood.signal.aborted ? 'Stopped, because it printed over 256 MiB.' : describe(outcome, timeoutMs);
-      command.ending = { text, failed: outcome.code !== 0 || outcome.timedOut };
+      command.ending = { text: [text, ...notes].join(' '), failed: outcome.code !== 0 || outcome.timedOut };
     }),
     stop: () => running.stop().then(() => command.ended),
     async takeNews() {
@@ -97,7 +101,7 @@ export async function startCommand(machine: Machine, order: Order, context: Tool
 /** Returns nothing if the command may run as it is. */
 async function confine(
   sandbox: Sandbox,
-  { script, outsideSandbox }: Order,
+  { script, outsideSandbox, background }: Order,
   env: Record<string, string>,
   { pin, workspace, sessionId, permit, allowedRules }: ToolContext,
 ): Promise<Enclosure | undefined> {
@@ -109,13 +113,14 @@ async function confine(
     return void permit(needOfCommand(script));
   }
   try {
-    return await sandbox.enclose(sessionId, script, env, {
+    const policy = {
       root: workspace.root,
       mayWrite,
       denyRead: deny_read,
       hosts: [...settings.allow_hosts, ...allowedRules('host').flatMap(patternsOfHost)],
       userHome: env.HOME ?? homedir(),
-    });
+    };
+    return await sandbox.enclose(sessionId, script, env, policy, { background });
   } catch (error) {
     if (!(error instanceof SandboxUnavailable)) throw error;
     if (!mayWrite) throw new ToolError(`A read-only session runs no command without a sandbox: ${error.message}.`);

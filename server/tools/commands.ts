@@ -20,7 +20,7 @@ const HINTS: [sign: RegExp, hint: string][] = [
     "That file is hidden from commands, and has not changed. Give git your files by name, or add ':!PATH'.",
   ],
   [
-    /read-only file system|EROFS|EBUSY|resource busy|not permitted|permission denied|EACCES|network is unreachable|toml: is a directory/i,
+    /read-only file system|EROFS|EBUSY|resource busy|not permitted|permission denied|EACCES|network is unreachable|deny_read|toml: is a directory/i,
     'The sandbox may have refused this. Use $TMPDIR for scratch files; if the task needs more, set outside_sandbox.',
   ],
 ];
@@ -58,8 +58,9 @@ export class Commands {
     for (const [old] of unread.slice(0, -KEPT_UNREAD)) this.jobs.delete(old);
     const result = await this.read(id, { waitMs: FIRST_OUTPUT_MS }, context);
     if (command.ending || !command.isConfined) return result;
-    const ports =
-      'Other commands cannot reach its ports. To test a server, start it with & and query it in one command.';
+    const ports = command.sharesNetwork
+      ? 'Your later commands can reach its ports. The user can only if you set outside_sandbox.'
+      : 'Other commands cannot reach its ports. To test a server, start it with & and query it in one command.';
     return { ...result, text: `${result.text}\n[${ports}]` };
   }
 

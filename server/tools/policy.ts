@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Need } from '../contract/approvals.ts';
-import { PROJECT_FILES, realPathSoFar } from '../workspace/paths.ts';
+import { isWithin, PROJECT_FILES, realPathSoFar } from '../workspace/paths.ts';
 import type { Place } from '../workspace/workspace.ts';
 import { type ToolContext, ToolError } from './tool.ts';
 
@@ -13,9 +13,9 @@ export function permitWrite(path: string, mayAsk: boolean, { workspace, pin, per
   if (permissions === 'read-only') throw readOnlySession();
   const place = workspace.locate(path, { anywhere: true });
   // Case is ignored, as it is by some file systems.
-  const isSame = (name: string) =>
-    realPathSoFar(join(workspace.root, name)).toLowerCase() === place.absolute.toLowerCase();
-  if (permissions === 'full-access' || !(place.isOutside || PROJECT_FILES.some(isSame))) return place;
+  const covers = (name: string) =>
+    isWithin(realPathSoFar(join(workspace.root, name)).toLowerCase(), place.absolute.toLowerCase());
+  if (permissions === 'full-access' || !(place.isOutside || PROJECT_FILES.some(covers))) return place;
 
   const reason = place.isOutside ? 'is outside the workspace' : "holds Spool's settings for this project";
   if (!mayAsk) throw new ToolError(`That path ${reason}. If the task needs it, call again with outside_sandbox.`);

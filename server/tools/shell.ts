@@ -29,9 +29,14 @@ export const shell = (commands: Commands) =>
       outside_sandbox: z.boolean().optional().describe('Only after a refusal: ask the user to run it unconfined.'),
     }),
     readOnly: false,
-    execute({ command, timeout, background, outside_sandbox = false }, context) {
+    execute({ command, timeout, background = false, outside_sandbox = false }, context) {
       const usualMs = background ? LONGEST_SECONDS * 1000 : toMilliseconds(context.pin.config.shell.timeout);
-      const order = { script: command, outsideSandbox: outside_sandbox, timeoutMs: timeout ? timeout * 1000 : usualMs };
+      const order = {
+        script: command,
+        outsideSandbox: outside_sandbox,
+        background,
+        timeoutMs: timeout ? timeout * 1000 : usualMs,
+      };
       return background ? commands.runInBackground(order, context) : commands.run(order, context);
     },
   });

@@ -1,8 +1,17 @@
-import { readlinkSync, realpathSync } from 'node:fs';
+import { readlinkSync, realpathSync, rmdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 
 /** Files at the root that decide what Spool does, so that a model changes them only with a person's leave. */
 export const PROJECT_FILES = ['spool.toml', 'spool.dismissed.toml'];
+
+/** While a command runs, an empty folder holds the place of a missing project file. This makes way for the file. */
+export function removePlaceholder(path: string): void {
+  try {
+    rmdirSync(path);
+  } catch {
+    // There is none, or it is the person's own file.
+  }
+}
 
 const MAX_LINKS = 40;
 

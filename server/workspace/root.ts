@@ -5,7 +5,7 @@ import { codeOf, SpoolError } from '../contract/errors.ts';
 /** The workspace that a folder belongs to, and that folder, both by their real paths. */
 export function findWorkspace(folder: string): { root: string; folder: string } {
   const real = realFolder(folder);
-  return { root: nearestWith('.git', real) ?? nearestWith('spool.toml', real) ?? real, folder: real };
+  return { root: nearest(real, isRepository) ?? nearest(real, isProject) ?? real, folder: real };
 }
 
 function realFolder(folder: string): string {
@@ -22,7 +22,15 @@ function realFolder(folder: string): string {
   );
 }
 
-function nearestWith(marker: string, folder: string): string | undefined {
-  if (existsSync(join(folder, marker))) return folder;
-  return dirname(folder) === folder ? undefined : nearestWith(marker, dirname(folder));
+const isRepository = (folder: string): boolean => existsSync(join(folder, '.git'));
+
+/** A folder of that name is the sandbox's placeholder. */
+function isProject(folder: string): boolean {
+  const file = join(folder, 'spool.toml');
+  return existsSync(file) && !statSync(file, { throwIfNoEntry: false })?.isDirectory();
+}
+
+function nearest(folder: string, isRoot: (folder: string) => boolean): string | undefined {
+  if (isRoot(folder)) return folder;
+  return dirname(folder) === folder ? undefined : nearest(dirname(folder), isRoot);
 }

@@ -3,6 +3,7 @@ import { join, relative } from 'node:path';
 import type { Environment } from '../contract/common.ts';
 import { isWithin, PROJECT_FILES } from './paths.ts';
 import type { Policy, Rules } from './sandbox-rules.ts';
+import type { StandIn } from './sandbox-stand-ins.ts';
 
 /** These choose which code runs. The programs that build the sandbox run outside it, so they must not see them. */
 const LOADER_VARIABLE = /^(PATH|ENV|BASH_ENV|SHELLOPTS|BASHOPTS|PS4|GCONV_PATH|(LD|DYLD)_\w+)$/;
@@ -10,24 +11,34 @@ const LOOPBACK = ['localhost', '127.0.0.1', '::1'];
 const INSIDE = 'SPOOL_INSIDE_';
 
 /**
- * Runs first inside the sandbox. The files that hold hidden ones' places are devices, on which `git add -A` would
- * fail, so git is told to ignore them, in this repository only. Text comes by variable, and needs no quoting.
+ * Runs first inside the sandbox. In this repository only, git is told to ignore the devices that hold hidden files'
+ * places, and to take the staged content for that of a stand-in. Text comes by variable, and needs no quoting.
  */
 export const PRELUDE = `
 for name in \${!${INSIDE}@}; do export "\${name#${INSIDE}}=\${!name}"; unset "$name"; done
 if [ -n "$SPOOL_GIT_FOLDER" ]; then
-  ignored="$TMPDIR/.git-ignored"
-  own=$(git config --path core.excludesFile || echo "\${XDG_CONFIG_HOME:-$HOME/.config}/git/ignore")
-  { cat "$own"; printf '\\n%s\\n' "$SPOOL_GIT_IGNORED"; } > "$ignored"
-  git config --file "$ignored.config" core.excludesFile "$ignored"
-  for below in '' '/worktrees/*'; do
+  setting() {
     n=\${GIT_CONFIG_COUNT:-0}
-    export "GIT_CONFIG_KEY_$n=includeIf.gitdir:$SPOOL_GIT_FOLDER$below.path" "GIT_CONFIG_VALUE_$n=$ignored.config"
-    export GIT_CONFIG_COUNT=$((n + 1))
-  done
+    export "GIT_CONFIG_KEY_$n=$1" "GIT_CONFIG_VALUE_$n=$2" GIT_CONFIG_COUNT=$((n + 1))
+  }
+  extend() {
+    own=$(git config --path "$1" || echo "\${XDG_CONFIG_HOME:-$HOME/.config}/git/$2")
+    draft="$TMPDIR/.git-$RANDOM"
+    { cat "$own"; printf '\\n%s\\n' "$3"; } > "$draft"
+    mv -f "$draft" "$TMPDIR/.git-$2"
+    git config --file "$TMPDIR/.git-config" "$1" "$TMPDIR/.git-$2"
+  }
+  extend core.excludesFile ignore "$SPOOL_GIT_IGNORED"
+  if [ -n "$SPOOL_GIT_ATTRIBUTES" ]; then
+    extend core.attributesFile attributes "$SPOOL_GIT_ATTRIBUTES"
+    setting filter.spool-hidden.clean 'git cat-file blob :0:%f'
+    setting filter.spool-hidden.smudge cat
+    setting filter.spool-hidden.required true
+  fi
+  for below in '' '/worktrees/*'; do setting "includeIf.gitdir:$SPOOL_GIT_FOLDER$below.path" "$TMPDIR/.git-config"; done
 fi 2>/dev/null
 script=$SPOOL_SCRIPT
-unset SPOOL_SCRIPT SPOOL_GIT_FOLDER SPOOL_GIT_IGNORED
+unset SPOOL_SCRIPT SPOOL_GIT_FOLDER SPOOL_GIT_IGNORED SPOOL_GIT_ATTRIBUTES
 exec /bin/bash -c "$script" bash`;
 
 const CACHES = {
@@ -52,6 +63,7 @@ const CACHES = {
 export interface Scratch {
   temp: string;
   cache: string;
+  standIns: StandIn[];
 }
 
 const escapeGlob = (path: string): string => path.replace(/[*?[\\ ]/g, '\\$&');
@@ -72,6 +84,10 @@ export function environmentFor(script: string, env: Environment, policy: Policy,
   };
   const masks = rules.hidden.filter((path) => isWithin(root, path)).map((path) => escapeGlob(relative(root, path)));
   const placeholders = PROJECT_FILES.map((name) => `${name}/`);
+  // A line of attributes ends its pattern at a space, even an escaped one.
+  const filtered = scratch.standIns.map(({ path }) =>
+    escapeGlob(relative(root, path)).replace(/\\ |[\t\r\n]/g, '[[:space:]]'),
+  );
   return {
     // Each would cost the person a question about a host.
     npm_config_update_notifier: 'false',
@@ -83,6 +99,7 @@ export function environmentFor(script: string, env: Environment, policy: Policy,
     SPOOL_SCRIPT: script,
     SPOOL_GIT_FOLDER: escapeGlob(rules.repository ?? ''),
     SPOOL_GIT_IGNORED: [...masks, ...placeholders].map((pattern) => `/${pattern}`).join('\n'),
+    SPOOL_GIT_ATTRIBUTES: filtered.map((pattern) => `/${pattern} filter=spool-hidden`).join('\n'),
   };
 }
 

@@ -8,9 +8,12 @@ import type { Environment } from '../contract/common.ts';
 import { messageOf } from '../contract/errors.ts';
 import { sha256 } from '../store/hash.ts';
 import { isWithin, PROJECT_FILES } from './paths.ts';
+import { withStandIns } from './sandbox-bwrap.ts';
 import { environmentFor, PRELUDE } from './sandbox-env.ts';
+import { disarmNewRepositories } from './sandbox-new-repositories.ts';
 import { Placeholders } from './sandbox-placeholders.ts';
 import { type Policy, rulesFor } from './sandbox-rules.ts';
+import { makeStandIns } from './sandbox-stand-ins.ts';
 
 export interface WrapRequest {
   /** Unguessable: it is what binds a connection to the command's hosts. */
@@ -32,12 +35,15 @@ const REFUSAL = /^deny network-outbound (\S+) \(host is not on the allow list\)$
 /** The runtime would let every sandbox write to these. */
 const RUNTIME_TEMP = ['/tmp/claude', '/private/tmp/claude'];
 
-const placeholders = new Placeholders();
-const commands = new Map<string, { refused: Set<string>; cleanUp(): void }>();
+const placeholders = new Placeholders(home);
+const standInFolder = join(home, 'sandbox/stand-ins');
+const isLinux = process.platform === 'linux';
+const commands = new Map<string, { refused: Set<string>; cleanUp(): Promise<string[]> }>();
 const literal = (paths: string[]) => paths.map((path) => ({ path, literal: true as const }));
 
 const operations = {
   async start(): Promise<void> {
+    rmSync(standInFolder, { recursive: true, force: true });
     const { rgPath } = await import('@vscode/ripgrep');
     const { port } = new URL(JSON.parse(readFileSync(join(home, 'daemon.json'), 'utf8')).url);
     await SandboxManager.initialize({
@@ -45,7 +51,7 @@ const operations = {
       network: { allowedDomains: [], deniedDomains: [`*:${port}`] },
       filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
       ripgrep: { command: rgPath },
-      ...(process.platform === 'linux' && { bwrapPath: locate('bwrap'), socatPath: locate('socat') }),
+      ...(isLinux && { bwrapPath: locate('bwrap'), socatPath: locate('socat') }),
     });
     const [warning] = SandboxManager.checkDependencies().warnings.filter((text) => text.includes('seccomp'));
     if (warning) throw new Error(warning);
@@ -67,7 +73,7 @@ const operations = {
     }
     const isPlaceheld = (path: string) =>
       PROJECT_FILES.includes(basename(path)) || placeholders.has(path) || !existsSync(path);
-    const held = process.platform === 'linux' ? rules.frozen.filter(isPlaceheld) : [];
+    const held = isLinux ? rules.frozen.filter(isPlaceheld) : [];
     // This file would send git elsewhere for its config and hooks. Git fails on a placeholder for it.
     const redirect = rules.repository && policy.mayWrite && join(rules.repository, 'commondir');
     const mayAppear = redirect && !existsSync(redirect) ? [redirect] : [];
@@ -78,8 +84,15 @@ const operations = {
       allowRead: literal(hidden.some((folder) => isWithin(folder, policy.root)) ? [policy.root] : []),
       denyRead: literal(hidden),
     };
+    const tidy = () => {
+      SandboxManager.unregisterCommandNetworkLists(id);
+      placeholders.release(held);
+      rmSync(join(standInFolder, id), { recursive: true, force: true });
+    };
     placeholders.hold(held);
     try {
+      const tracked = isLinux && rules.repository ? rules.tracked : [];
+      const standIns = await makeStandIns(policy.root, tracked, join(standInFolder, id));
       SandboxManager.registerCommandNetworkLists(id, { allowedDomains: policy.hosts });
       const { argv } = await SandboxManager.wrapWithSandboxArgv(
         PRELUDE,
@@ -92,16 +105,20 @@ const operations = {
           commandText: id,
         },
       );
-      const cleanUp = () => {
+      const cleanUp = async () => {
         SandboxManager.cleanupAfterCommand();
-        placeholders.release(held);
+        tidy();
         for (const path of mayAppear) rmSync(path, { force: true, recursive: true });
+        return policy.mayWrite ? disarmNewRepositories(policy, rules) : [];
       };
       commands.set(id, { refused: new Set(), cleanUp });
-      return { command: argv, env: environmentFor(script, env, policy, rules, { temp, cache }) as Environment };
+      return {
+        command: withStandIns(argv, standIns),
+        env: environmentFor(script, env, policy, rules, { temp, cache, standIns }) as Environment,
+        bwrap: SandboxManager.getConfig()?.bwrapPath,
+      };
     } catch (error) {
-      placeholders.release(held);
-      SandboxManager.unregisterCommandNetworkLists(id);
+      tidy();
       throw error;
     }
   },
@@ -113,10 +130,11 @@ const operations = {
     return refused;
   },
 
-  async release(id: string): Promise<void> {
-    SandboxManager.unregisterCommandNetworkLists(id);
-    commands.get(id)?.cleanUp();
+  /** Gives what the model should know of the cleaning up. */
+  async release(id: string): Promise<string[]> {
+    const command = commands.get(id);
     commands.delete(id);
+    return command?.cleanUp() ?? [];
   },
 };
 

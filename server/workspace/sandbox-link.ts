@@ -2,11 +2,26 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { existsSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
+import type { Environment } from '../contract/common.ts';
 import { packageRoot } from '../store/package.ts';
 import type { Berth } from './processes.ts';
 import type { HostOperations, HostReply } from './sandbox-host.ts';
 
 type Result<Name extends keyof HostOperations> = Awaited<ReturnType<HostOperations[Name]>>;
+
+/** One command, ready to be started in the sandbox. */
+export interface Enclosure {
+  command: string[];
+  env: Environment;
+  /** Where bubblewrap is, on Linux. */
+  bwrap?: string;
+  /** Whether the session's other commands reach its ports. */
+  sharesNetwork?: boolean;
+  /** Each `host:port` that it was refused since the last call. */
+  takeRefused(): Promise<string[]>;
+  /** To be called once, when it has ended or will not be started. Gives notes for the model. */
+  release(): Promise<string[]>;
+}
 
 const PASSED_ON = /^((https?|no)_proxy|tmpdir|node_extra_ca_certs|java_tool_options)$/i;
 

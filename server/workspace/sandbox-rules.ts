@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { askGit } from './git.ts';
-import { isWithin, PROJECT_FILES } from './paths.ts';
+import { isWithin, PROJECT_FILES, realPathSoFar } from './paths.ts';
 import { scanWorkspace } from './sandbox-scan.ts';
 
 /** What a command may do, as a session's settings put it. */
@@ -19,6 +19,10 @@ export interface Rules {
   writable: string[];
   frozen: string[];
   hidden: string[];
+  /** The hidden files that git tracks. */
+  tracked: string[];
+  /** Each `.git` in the workspace. */
+  gitEntries: string[];
   /** The git folder that the workspace shares with its other worktrees. */
   repository: string | undefined;
 }
@@ -34,34 +38,45 @@ const CREDENTIALS_IN_HOME = [
   ...['Library/Application Support/Google/Chrome', 'Library/Application Support/Firefox'],
 ];
 
+/** This is where people export their keys. A command needs none of it, since it gets the caller's environment. */
+const SHELL_SETTINGS_IN_HOME = [
+  ...['.profile', '.bashrc', '.bash_profile', '.zshrc', '.zshenv', '.zprofile', '.env', '.envrc'],
+  ...['.config/fish/config.fish', '.config/fish/fish_variables', '.local/share/fish/fish_history'],
+];
+
 /** What in a git folder names a program, or another folder to take that from. */
 const GIT_CONTROLS = ['config', 'config.worktree', 'commondir', 'gitdir'];
 
 export async function rulesFor({ root, mayWrite, denyRead, userHome }: Policy, daemonHome: string): Promise<Rules> {
   const { denied, gitEntries } = await scanWorkspace(root, denyRead);
-  const credentials = [...new Set([userHome, daemonHome])].flatMap((home) =>
-    CREDENTIALS_IN_HOME.map((name) => join(home, name)),
-  );
-  const hidden = [...(await masksFor(root, denied)), ...credentials.filter((path) => existsSync(path))];
+  const inHome = (names: string[]) =>
+    [...new Set([userHome, daemonHome])].flatMap((home) => names.map((name) => join(home, name))).filter(existsSync);
+  // In a repository of dotfiles they are the work itself.
+  const shellSettings = inHome(SHELL_SETTINGS_IN_HOME).filter((path) => !isWithin(root, realPathSoFar(path)));
+  const tracked = await trackedOf(root, denied);
+  const hidden = [...masksFor(denied, tracked), ...inHome(CREDENTIALS_IN_HOME), ...shellSettings];
   const repository = repositoryOf(root);
-  if (!mayWrite) return { writable: [], frozen: [], hidden, repository };
+  const sight = { hidden, tracked, gitEntries, repository };
+  if (!mayWrite) return { writable: [], frozen: [], ...sight };
 
   const outside = repository && !isWithin(root, repository) ? [repository] : [];
   const frozen = [
     ...PROJECT_FILES.map((name) => join(root, name)),
     ...[...gitEntries, ...outside].flatMap((path) => (existsSync(join(path, 'HEAD')) ? controlsOf(path) : path)),
   ];
-  return { writable: [root, ...outside], frozen, hidden, repository };
+  return { writable: [root, ...outside], frozen, ...sight };
+}
+
+async function trackedOf(root: string, denied: string[]): Promise<string[]> {
+  const listed = denied.length > 0 ? await askGit(root, ['ls-files', '-z', '--', ...denied]) : undefined;
+  return listed?.split('\0').flatMap((path) => (path ? join(root, path) : [])) ?? [];
 }
 
 /** A hidden folder looks empty, so git would commit its tracked files as deleted. Those are hidden file by file. */
-async function masksFor(root: string, denied: string[]): Promise<string[]> {
+function masksFor(denied: string[], tracked: string[]): string[] {
   const isFolder = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory();
-  const folders = denied.filter(isFolder);
-  const tracked = folders.length > 0 ? await askGit(root, ['ls-files', '-z', '--', ...folders]) : undefined;
-  const files = tracked?.split('\0').flatMap((path) => (path ? join(root, path) : [])) ?? [];
   const masks = (path: string): string[] =>
-    isFolder(path) && files.some((file) => file.startsWith(`${path}/`))
+    isFolder(path) && tracked.some((file) => file.startsWith(`${path}/`))
       ? readdirSync(path).flatMap((name) => masks(join(path, name)))
       : [path];
   return denied.flatMap(masks);

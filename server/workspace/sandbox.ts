@@ -4,7 +4,9 @@ import { join } from 'node:path';
 import type { Environment } from '../contract/common.ts';
 import { messageOf } from '../contract/errors.ts';
 import type { Processes } from './processes.ts';
-import { HostLink } from './sandbox-link.ts';
+import { type Enclosure, HostLink } from './sandbox-link.ts';
+import { KEEPER_SCRIPT, Networks } from './sandbox-networks.ts';
+import { removeLeftPlaceholders } from './sandbox-placeholders.ts';
 import type { Policy } from './sandbox-rules.ts';
 
 const IDLE_MS = 10 * 60_000;
@@ -14,16 +16,6 @@ const PROBE_MS = 20_000;
 /** The message says why, as the end of a sentence. */
 export class SandboxUnavailable extends Error {}
 
-/** One command, ready to be started in the sandbox. */
-export interface Enclosure {
-  command: string[];
-  env: Environment;
-  /** Each `host:port` that it was refused since the last call. */
-  takeRefused(): Promise<string[]>;
-  /** To be called once, when it has ended or will not be started. */
-  release(): Promise<void>;
-}
-
 /** Confines commands. Its helper process starts with the first, and ends when there has been none for a while. */
 export class Sandbox {
   private link: Promise<HostLink> | undefined;
@@ -31,6 +23,8 @@ export class Sandbox {
   private idle: NodeJS.Timeout | undefined;
   private readonly temps: string;
   private readonly caches: string;
+  private readonly empty: string;
+  private readonly networks: Networks;
 
   constructor(
     private readonly home: string,
@@ -38,11 +32,23 @@ export class Sandbox {
   ) {
     this.temps = join(home, 'sandbox/tmp');
     this.caches = join(home, 'sandbox/cache');
+    this.empty = join(home, 'sandbox/empty');
+    this.networks = new Networks(processes);
+    removeLeftPlaceholders(home);
   }
 
-  async enclose(sessionId: string, script: string, env: Environment, policy: Policy): Promise<Enclosure> {
+  async enclose(
+    sessionId: string,
+    script: string,
+    env: Environment,
+    policy: Policy,
+    { background = false } = {},
+  ): Promise<Enclosure> {
     try {
-      return await this.wrap(await this.connect(), sessionId, script, env, policy);
+      const link = await this.connect();
+      const enclosure = await this.wrap(link, sessionId, script, env, policy);
+      const keeper = background && enclosure.bwrap ? () => this.wrapOwn(link, KEEPER_SCRIPT) : undefined;
+      return await this.networks.join(sessionId, enclosure, keeper);
     } catch (error) {
       throw new SandboxUnavailable(messageOf(error));
     }
@@ -79,8 +85,18 @@ export class Sandbox {
     return {
       ...wrapped,
       takeRefused: () => link.call('takeRefused', id).catch(() => []),
-      release: () => link.call('release', id).then(leave, leave),
+      release: () =>
+        link
+          .call('release', id)
+          .catch((error) => [`The sandbox could not clean up: ${messageOf(error)}.`])
+          .finally(leave),
     };
+  }
+
+  /** For a script of Spool's own, which needs no workspace. */
+  private wrapOwn(link: HostLink, script: string): Promise<Enclosure> {
+    const policy = { root: this.empty, mayWrite: false, denyRead: [], hosts: [], userHome: this.empty };
+    return this.wrap(link, 'own', script, {}, policy);
   }
 
   /** A failure is not remembered, so that installing what was missing needs no restart. */
@@ -92,13 +108,11 @@ export class Sandbox {
 
   private async open(): Promise<HostLink> {
     await this.removeOldScratch();
-    const empty = join(this.home, 'sandbox/empty');
-    const link = new HostLink(this.home, empty, await this.processes.reserve());
+    const link = new HostLink(this.home, this.empty, await this.processes.reserve());
     try {
       await link.call('start');
       // The programs may be there and yet be refused their namespaces, as in most containers.
-      const policy = { root: empty, mayWrite: false, denyRead: [], hosts: [], userHome: empty };
-      const { command, env, release } = await this.wrap(link, 'probe', 'true', {}, policy);
+      const { command, env, release } = await this.wrapOwn(link, 'true');
       const { code, output } = await this.processes
         .run({ command, env, cwd: '/', timeoutMs: PROBE_MS })
         .finally(release);
