@@ -1,10 +1,8 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { ApiClient, Page } from '../sdk/portable.ts';
+import { coalesced } from './coalesced.ts';
 import { useHost } from './host.ts';
 import type { Live, Topic } from './live.ts';
-
-/** The least time between two loads of one query, however busy the daemon is. */
-const RELOAD_MS = 150;
 
 /** Returns a function that draws the component again, at most once a frame. */
 export function useRedraw(): () => void {
@@ -65,19 +63,14 @@ export function useQuery<Data>(
   useEffect(() => {
     const ending = new AbortController();
     const { signal } = ending;
-    let [isLoading, isStale] = [false, false];
-    reload.current = async () => {
-      isStale = true;
-      if (isLoading) return;
-      for (isLoading = true; isStale && !signal.aborted; await new Promise((done) => setTimeout(done, RELOAD_MS))) {
-        isStale = false;
-        await load(client, signal).then(
+    reload.current = coalesced(
+      async () =>
+        signal.aborted ||
+        load(client, signal).then(
           (data) => signal.aborted || setResult({ data }),
           (error) => signal.aborted || setResult(({ data }) => ({ data, error })),
-        );
-      }
-      isLoading = false;
-    };
+        ),
+    );
     reload.current();
     const unsubscribe = live.subscribe((event) => {
       if (event.type === 'connection' ? event.state === 'open' : topics.includes(event.type)) reload.current();

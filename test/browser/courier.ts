@@ -50,7 +50,7 @@ const findings = [
 export async function startCourier(): Promise<TestSpool> {
   const steps = task();
   const stepFor = ({ lastUserText: text, history, afterTools }: ModelRequest): Step => {
-    if (text === TASK) return steps.shift() ?? say('Done.');
+    if (text.startsWith(TASK)) return steps.shift() ?? say('Done.');
     if (/^Publish/.test(text)) {
       return afterTools
         ? say('That is settled.')

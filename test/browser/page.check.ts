@@ -1,0 +1,156 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { expect, onTestFinished, test } from 'vitest';
+import { callTool, callTools, fakeModel, hang, say } from '../support/fake-model.ts';
+import { eventually, startSpool } from '../support/spool.ts';
+import { linkOf, newPage, openPage, picture } from './browser.ts';
+
+test('a link lets one browser in, and leaves no secret in the address or in a cookie', async () => {
+  const spool = await startSpool();
+  const link = await linkOf(spool);
+  const [first, second] = [await newPage(), await newPage()];
+  await first.goto(link);
+  await first.getByText('Nothing needs you').waitFor();
+  expect(first.url()).toBe(`${spool.daemon.url}/#/`);
+  expect(await first.context().cookies()).toEqual([]);
+  expect(await first.evaluate('JSON.stringify(localStorage)')).not.toContain(spool.daemon.token);
+
+  await second.goto(link);
+  await second.getByText('This link was already used').waitFor();
+  await picture(second, 'door');
+  await second.goto(await linkOf(spool));
+  await second.getByText('Nothing needs you').waitFor();
+
+  await first.reload();
+  await first.getByRole('button', { name: 'Log out' }).click();
+  await first.reload();
+  await first.getByText('not logged in').waitFor();
+});
+
+test('after a crash in mid-stream the reply shows once, and what was typed meanwhile is sent once', async () => {
+  const model = await fakeModel([hang('The first half'), say('The whole answer.'), say('Second answer.')]);
+  const spool = await startSpool({ model });
+  const session = await spool.createSession();
+  const page = await openPage(spool, session.id);
+  const log = page.getByRole('log');
+  const box = page.getByLabel('Message', { exact: true });
+  await log.getByText('Nothing said yet').waitFor();
+  await picture(page, 'empty-session');
+  await box.fill('Question one');
+  await box.press('Enter');
+  await log.getByText('The first half').waitFor();
+
+  await spool.kill();
+  await page.getByText('Lost the daemon').waitFor();
+  await box.fill('Question two');
+  await box.press('Enter');
+  await page.getByText('No answer from the daemon').waitFor();
+  await picture(page, 'offline');
+  await spool.start();
+  await log.getByText('The whole answer.').waitFor();
+  await box.press('Enter');
+  await log.getByText('Second answer.').waitFor();
+  await page.getByText('Lost the daemon').waitFor({ state: 'hidden' });
+
+  const said = await log.locator('.message p, .markdown').allInnerTexts();
+  expect(said).toEqual(['Question one', 'The whole answer.', 'Question two', 'Second answer.']);
+});
+
+test('a program that takes the port of a dead daemon is never sent the token', async () => {
+  const spool = await startSpool();
+  const page = await openPage(spool);
+  await spool.kill();
+  const given: unknown[] = [];
+  const impostor = createServer(({ headers }, response) => {
+    given.push(headers.authorization);
+    response.setHeader('content-type', 'application/json').end('{"status":"ok","proof":"00"}');
+  }).listen(Number(new URL(spool.daemon.url).port), '127.0.0.1');
+  onTestFinished(() => impostor.close().closeAllConnections());
+  await once(impostor, 'listening');
+  await page.getByText('not logged in').waitFor();
+  expect(new Set(given)).toEqual(new Set([undefined]));
+});
+
+test('HTML and script from a person, a model or a file stay text', async () => {
+  const html = `<img src=x onerror="alert(1)"><script>alert(2)</script><svg onload=alert(3)><style>*{display:none}</style>`;
+  const markdown = [
+    html,
+    '[a](javascript:alert(4)) [b](data:text/html,x) [c](/#/new) <javascript:alert(5)> [fine](https://example.invalid/)',
+    '![pixel](https://example.invalid/p.png) <iframe src="/"></iframe> <form><input autofocus onfocus=alert(6)></form>',
+    `\`\`\`"><img src=x onerror=alert(7)>\n${html}\n\`\`\``,
+    `\`\`\`html\n${html}\n\`\`\``,
+    `| a | b |\n|:-:|--:|\n| ${html} | 2 |`,
+  ].join('\n\n');
+  const model = await fakeModel([
+    callTools([{ name: 'read', arguments: { path: '<b>.html' } }, { name: 'write', arguments: { path: 'n.html', content: html } }], { reasoning: markdown, text: markdown }),
+    callTool('shell', { command: `echo '${html}' \u202egpj`, outside_sandbox: true }),
+  ]);
+  const spool = await startSpool({ model, files: { '<b>.html': html } });
+  const session = await spool.createSession();
+  await spool.ask(session, html);
+  const page = await openPage(spool, session.id);
+  const log = page.getByRole('log');
+  await log.getByRole('form', { name: 'Approval' }).getByText('\\u{202e}gpj').waitFor();
+  for (const fold of await log.locator('summary').all()) await fold.click();
+  await log.locator('.patch').getByText(html).waitFor();
+  await log.locator('.call pre').getByText(html).waitFor();
+  await picture(page, 'hostile');
+
+  expect(await log.locator('img, script, style, iframe, svg:not(.icon), [onerror], [onload], [style], .markdown input').count()).toBe(0);
+  const links = await log.locator('a[href]').evaluateAll((all) => all.map((link) => link.getAttribute('href')));
+  expect(new Set(links)).toEqual(new Set(['https://example.invalid/', 'https://example.invalid/p.png']));
+  expect(await log.locator('.message p').innerText()).toBe(html);
+  expect(await log.locator('td[align=center]').last().innerText()).toBe(html);
+  for (const place of ['', 'queue', 'sessions?q=onerror']) {
+    await page.evaluate(`location.hash = '#/${place}'`);
+    await page.getByRole('main').getByText('<img src=x').first().waitFor();
+  }
+});
+
+test('a session of 10,000 events keeps a small document, from its end to its start and back', async () => {
+  const calls = Array.from({ length: 48 }, () => ({ name: 'recall', arguments: {} }));
+  const model = await fakeModel(({ afterTools, lastUserText }) =>
+    afterTools ? say(`Answer to *${lastUserText}*\n\n\`\`\`js\nconst answer = 42;\n\`\`\``) : callTools(calls),
+  );
+  const spool = await startSpool({ model, config: { context: { reset: 'off', compact_at: false } } });
+  const session = await spool.createSession();
+  for (let turn = 1; turn <= 100; turn++) await spool.ask(session, `turn${turn}`);
+  const events = await spool.events(session);
+  expect(events.length).toBeGreaterThan(10_000);
+
+  const page = await openPage(spool);
+  const log = page.getByRole('log');
+  const seen = (text: string) =>
+    eventually(async () => expect((await log.getByText(text, { exact: true }).last().boundingBox())?.y).toSatisfy((y) => y > 0 && y < 800));
+  await page.evaluate(`location.hash = '#/sessions/${session.id}'`);
+  await seen('turn100');
+
+  const measures = await log.evaluate(async (box) => {
+    const frame = () => new Promise(requestAnimationFrame);
+    const [jumps, sizes] = [[] as number[], [] as number[]];
+    while (box.scrollTop > 0) {
+      const first = [...box.querySelectorAll('.entry')].find((entry) => entry.getBoundingClientRect().top > 100);
+      const step = Math.min(500, box.scrollTop);
+      const expected = Number(first?.getBoundingClientRect().top) + step;
+      box.scrollTop -= step;
+      await frame();
+      await frame();
+      jumps.push(Math.abs(Number(first?.getBoundingClientRect().top) - expected));
+      sizes.push(box.querySelectorAll('*').length);
+    }
+    return { jump: Math.max(...jumps), size: Math.max(...sizes) };
+  });
+  await seen('turn1');
+  expect(measures.jump, 'what is read stays put as the window slides').toBeLessThan(2);
+  expect(measures.size).toBeLessThan(2000);
+
+  await spool.ask(session, 'turn101');
+  await seen('turn1');
+  await page.getByRole('button', { name: 'Latest' }).click();
+  await seen('turn101');
+
+  await page.keyboard.press('/');
+  await page.getByRole('searchbox').fill('answer turn37');
+  await page.locator('a.row', { hasText: 'turn37' }).click();
+  await seen('turn37');
+});
