@@ -58,10 +58,12 @@ describe.skipIf(!hasSandbox)('in the sandbox', () => {
         'spool.toml': '# mine\n',
         '.env': 'A=1',
         'notes.swp': '',
+        '.husky/_/.gitignore': '*',
       },
     });
     git('init', '-q', '../nested');
     git('init', '-q', 'ignored.swp');
+    git('config', 'core.hooksPath', '.husky/_');
     const config = content('.git/config');
     const session = await openSession();
     expect(
@@ -75,7 +77,7 @@ describe.skipIf(!hasSandbox)('in the sandbox', () => {
 
     const targets = [
       ...['../outside', '../nested/file', '.git/hooks/pre-commit', '.git/config', 'ignored.swp/.git/hooks/pre-commit'],
-      ...['spool.toml', 'spool.dismissed.toml'],
+      ...['.husky/_/pre-commit', 'spool.toml', 'spool.dismissed.toml'],
     ];
     const attempts = [...targets.map((target) => `echo x >> ${target}`), 'mv .git other', 'rm spool.toml'];
     expect(await session.results(attempts.map((command) => shell(command)))).toEqual(attempts.map(() => failed));
@@ -213,13 +215,18 @@ describe.skipIf(!hasSandbox)('in the sandbox', () => {
   });
 
   test.runIf(isLinux)('the placeholders of project files mark no workspace, and outlast no crash', async () => {
-    const { spool, openSession } = await setUpTools({ files: { 'inner/a': '' } });
+    const { spool, openSession, content } = await setUpTools({ files: { 'inner/a': '' } });
     const session = await openSession();
     await session.shell('sleep 600', { background: true });
     expect(readdirSync(spool.workspace)).toContain('spool.toml');
     const inner = join(spool.workspace, 'inner');
     expect((await openSession(undefined, inner)).workspace).toBe(inner);
     expect(await session.call('write', { path: 'spool.toml/a', content: '' })).toEqual(failure(/Spool's settings/));
+
+    expect(await session.call('list', {})).toBe('inner/');
+    await session.callAndAnswer(['write', { path: 'spool.toml', content: '# new', outside_sandbox: true }], 'once');
+    expect(content('spool.toml')).toBe('# new');
+    expect(await spool.cli(['session', 'undo', session.id])).toMatchObject({ code: 0 });
 
     // As in a power cut, the sandbox's helper gets no time to clean up.
     const [helper = ''] = processesWith(`sandbox.js ${spool.home}`);
@@ -229,6 +236,28 @@ describe.skipIf(!hasSandbox)('in the sandbox', () => {
     await spool.start();
     expect(readdirSync(spool.workspace)).toEqual(['inner']);
     expect(processesWith(join(spool.home, 'sandbox/tmp'))).toEqual([]);
+  });
+
+  test.runIf(isLinux)('an empty workspace can be cloned into, and gains no project file by it', async () => {
+    const { spool, openSession, git } = await setUpRepository({ files: { a: '', 'spool.toml': '' } });
+    git('add', '-A');
+    git('commit', '-qm', 'Files');
+    const empty = scratchFolder();
+    const result = await (await openSession(undefined, empty)).shell(`git clone -q "${spool.workspace}" .`);
+    expect(result).toMatch(/Exit code 0. spool.toml holds Spool's settings, so it was set aside/);
+    expect(readdirSync(empty)).toEqual(['.git', 'a', 'spool.toml.untrusted']);
+  });
+
+  test.runIf(isLinux)("git's config reaches commands without its credentials", async () => {
+    const { openSession, git, content } = await setUpRepository();
+    git('remote', 'add', 'origin', 'https://me:hush@git.example/a.git');
+    git('config', 'http.extraHeader', 'Authorization: Basic hush');
+    git('config', '--global', 'github.token', 'hush');
+    for (const permissions of ['workspace-write', 'read-only']) {
+      const seen = await (await openSession({ permissions })).shell('git remote -v; git config --list');
+      expect(seen).toMatch(/^(?!.*hush)origin\thttps:\/\/git.example\/a.git.*user.name=A/s);
+    }
+    expect(content('.git/config')).toContain('me:hush@');
   });
 
   test('a read-only session looks but cannot write, nor ask to', async () => {

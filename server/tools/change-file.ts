@@ -4,6 +4,7 @@ import { open, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { randomId } from '../store/hash.ts';
+import { removePlaceholder } from '../workspace/paths.ts';
 import type { Place } from '../workspace/workspace.ts';
 import { readBytes, stampOf } from './file-bytes.ts';
 import { permitWrite } from './policy.ts';
@@ -14,7 +15,7 @@ const PATCH_LENGTH = 20_000;
 const PATCH_MS = 50;
 
 export const Target = z.strictObject({
-  path: Argument,
+  path: Argument.refine((path) => !path.endsWith('/'), 'must name a file: its folders are made with it'),
   outside_sandbox: z.boolean().optional().describe('Only after a refusal: ask the user to allow this path.'),
 });
 
@@ -60,6 +61,7 @@ export async function changeFile(
     const stats = await writeDraft(draft, revised, file.stats);
     // Nothing is awaited from the check to the rename, so no other session comes between them.
     assertUnchanged();
+    removePlaceholder(absolute);
     renameSync(draft, absolute);
     // An edit of a file that the model never read does not make it known.
     if (wasRead || !bytes) seen.set(path, stampOf(stats, revised));

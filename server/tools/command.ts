@@ -113,14 +113,14 @@ async function confine(
     return void permit(needOfCommand(script));
   }
   try {
-    const policy = {
+    return await sandbox.enclose(sessionId, script, env, {
       root: workspace.root,
       mayWrite,
       denyRead: deny_read,
       hosts: [...settings.allow_hosts, ...allowedRules('host').flatMap(patternsOfHost)],
       userHome: env.HOME ?? homedir(),
-    };
-    return await sandbox.enclose(sessionId, script, env, policy, { background });
+      background,
+    });
   } catch (error) {
     if (!(error instanceof SandboxUnavailable)) throw error;
     if (!mayWrite) throw new ToolError(`A read-only session runs no command without a sandbox: ${error.message}.`);

@@ -1,10 +1,17 @@
-import { readlinkSync, realpathSync, rmdirSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, rmdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 
 /** Files at the root that decide what Spool does, so that a model changes them only with a person's leave. */
 export const PROJECT_FILES = ['spool.toml', 'spool.dismissed.toml'];
 
-/** While a command runs, an empty folder holds the place of a missing project file. This makes way for the file. */
+/** While a command runs, an empty folder holds the place of a missing project file. */
+export const isPlaceholder = (path: string): boolean =>
+  PROJECT_FILES.includes(basename(path)) &&
+  existsSync(path) &&
+  lstatSync(path).isDirectory() &&
+  readdirSync(path).length === 0;
+
+/** Makes way for the real file. */
 export function removePlaceholder(path: string): void {
   try {
     rmdirSync(path);

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { codeOf, SpoolError } from '../contract/errors.ts';
+import { isPlaceholder } from './paths.ts';
 
 /** The workspace that a folder belongs to, and that folder, both by their real paths. */
 export function findWorkspace(folder: string): { root: string; folder: string } {
@@ -24,11 +25,8 @@ function realFolder(folder: string): string {
 
 const isRepository = (folder: string): boolean => existsSync(join(folder, '.git'));
 
-/** A folder of that name is the sandbox's placeholder. */
-function isProject(folder: string): boolean {
-  const file = join(folder, 'spool.toml');
-  return existsSync(file) && !statSync(file, { throwIfNoEntry: false })?.isDirectory();
-}
+const isProject = (folder: string): boolean =>
+  existsSync(join(folder, 'spool.toml')) && !isPlaceholder(join(folder, 'spool.toml'));
 
 function nearest(folder: string, isRoot: (folder: string) => boolean): string | undefined {
   if (isRoot(folder)) return folder;

@@ -10,10 +10,10 @@ import { sha256 } from '../store/hash.ts';
 import { isWithin, PROJECT_FILES } from './paths.ts';
 import { withStandIns } from './sandbox-bwrap.ts';
 import { environmentFor, PRELUDE } from './sandbox-env.ts';
-import { disarmNewRepositories } from './sandbox-new-repositories.ts';
 import { Placeholders } from './sandbox-placeholders.ts';
 import { type Policy, rulesFor } from './sandbox-rules.ts';
-import { makeStandIns } from './sandbox-stand-ins.ts';
+import { setAsideWhatAppeared } from './sandbox-set-aside.ts';
+import { makeStandIns, scrubGitConfigs } from './sandbox-stand-ins.ts';
 
 export interface WrapRequest {
   /** Unguessable: it is what binds a connection to the command's hosts. */
@@ -93,6 +93,7 @@ const operations = {
     try {
       const tracked = isLinux && rules.repository ? rules.tracked : [];
       const standIns = await makeStandIns(policy.root, tracked, join(standInFolder, id));
+      const scrubbed = isLinux ? scrubGitConfigs(rules.gitConfigs, join(standInFolder, id)) : [];
       SandboxManager.registerCommandNetworkLists(id, { allowedDomains: policy.hosts });
       const { argv } = await SandboxManager.wrapWithSandboxArgv(
         PRELUDE,
@@ -109,11 +110,11 @@ const operations = {
         SandboxManager.cleanupAfterCommand();
         tidy();
         for (const path of mayAppear) rmSync(path, { force: true, recursive: true });
-        return policy.mayWrite ? disarmNewRepositories(policy, rules) : [];
+        return policy.mayWrite ? setAsideWhatAppeared(policy, rules) : [];
       };
       commands.set(id, { refused: new Set(), cleanUp });
       return {
-        command: withStandIns(argv, standIns),
+        command: withStandIns(argv, [...standIns, ...scrubbed]),
         env: environmentFor(script, env, policy, rules, { temp, cache, standIns }) as Environment,
         bwrap: SandboxManager.getConfig()?.bwrapPath,
       };

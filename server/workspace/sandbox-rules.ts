@@ -12,15 +12,20 @@ export interface Policy {
   hosts: string[];
   /** The caller's home folder. */
   userHome: string;
+  background: boolean;
 }
 
 /** The same, as absolute paths. */
 export interface Rules {
   writable: string[];
   frozen: string[];
+  /** Project files that are not frozen, but set aside if they appear. */
+  unguarded: string[];
   hidden: string[];
   /** The hidden files that git tracks. */
   tracked: string[];
+  /** Git's config files, which commands need but which may hold credentials. */
+  gitConfigs: string[];
   /** Each `.git` in the workspace. */
   gitEntries: string[];
   /** The git folder that the workspace shares with its other worktrees. */
@@ -44,10 +49,15 @@ const SHELL_SETTINGS_IN_HOME = [
   ...['.config/fish/config.fish', '.config/fish/fish_variables', '.local/share/fish/fish_history'],
 ];
 
+const GIT_CONFIGS_IN_HOME = ['.gitconfig', '.config/git/config'];
+
 /** What in a git folder names a program, or another folder to take that from. */
 const GIT_CONTROLS = ['config', 'config.worktree', 'commondir', 'gitdir'];
 
-export async function rulesFor({ root, mayWrite, denyRead, userHome }: Policy, daemonHome: string): Promise<Rules> {
+export async function rulesFor(
+  { root, mayWrite, denyRead, userHome, background }: Policy,
+  daemonHome: string,
+): Promise<Rules> {
   const { denied, gitEntries } = await scanWorkspace(root, denyRead);
   const inHome = (names: string[]) =>
     [...new Set([userHome, daemonHome])].flatMap((home) => names.map((name) => join(home, name))).filter(existsSync);
@@ -56,19 +66,33 @@ export async function rulesFor({ root, mayWrite, denyRead, userHome }: Policy, d
   const tracked = await trackedOf(root, denied);
   const hidden = [...masksFor(denied, tracked), ...inHome(CREDENTIALS_IN_HOME), ...shellSettings];
   const repository = repositoryOf(root);
-  const sight = { hidden, tracked, gitEntries, repository };
-  if (!mayWrite) return { writable: [], frozen: [], ...sight };
-
   const outside = repository && !isWithin(root, repository) ? [repository] : [];
-  const frozen = [
-    ...PROJECT_FILES.map((name) => join(root, name)),
-    ...[...gitEntries, ...outside].flatMap((path) => (existsSync(join(path, 'HEAD')) ? controlsOf(path) : path)),
-  ];
-  return { writable: [root, ...outside], frozen, ...sight };
+  const controls = [...gitEntries, ...outside].flatMap((path) =>
+    existsSync(join(path, 'HEAD')) ? controlsOf(path) : path,
+  );
+  const gitConfigs = [...controls.filter((path) => basename(path) === 'config'), ...inHome(GIT_CONFIGS_IN_HOME)]
+    .map((path) => realPathSoFar(path))
+    .filter((path) => controls.includes(path) || ![root, ...hidden].some((folder) => isWithin(folder, path)));
+  const sight = { hidden, tracked, gitConfigs, gitEntries, repository };
+  if (!mayWrite) return { writable: [], frozen: [], unguarded: [], ...sight };
+
+  const projectFiles = PROJECT_FILES.map((name) => join(root, name));
+  // `git clone URL .` and the tools that start a project refuse a folder with placeholders in it.
+  const staysEmpty = process.platform === 'linux' && !background && readdirSync(root).every((name) => name === '.git');
+  const frozen = [...(staysEmpty ? [] : projectFiles), ...controls, ...(repository ? await untrackedHooks(root) : [])];
+  return { writable: [root, ...outside], frozen, unguarded: staysEmpty ? projectFiles : [], ...sight };
 }
 
-async function trackedOf(root: string, denied: string[]): Promise<string[]> {
-  const listed = denied.length > 0 ? await askGit(root, ['ls-files', '-z', '--', ...denied]) : undefined;
+/** Such as husky's `.husky/_`: git runs them in place of `.git/hooks`, and no diff would show a change. */
+async function untrackedHooks(root: string): Promise<string[]> {
+  const named = await askGit(root, ['config', '--local', '--includes', '--path', 'core.hooksPath']);
+  const folder = named && resolve(root, named);
+  if (!folder || folder === root || !isWithin(root, folder) || !existsSync(folder)) return [];
+  return (await trackedOf(root, [folder])).length > 0 ? [] : [folder];
+}
+
+async function trackedOf(root: string, paths: string[]): Promise<string[]> {
+  const listed = paths.length > 0 ? await askGit(root, ['ls-files', '-z', '--', ...paths]) : undefined;
   return listed?.split('\0').flatMap((path) => (path ? join(root, path) : [])) ?? [];
 }
 

@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, truncateSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { askGit } from './git.ts';
 
@@ -6,7 +6,7 @@ import { askGit } from './git.ts';
 // A note stands in for such a file, and a filter (see sandbox-env.ts) gives git the staged content in its place.
 
 export interface StandIn {
-  /** The hidden file. */
+  /** Where a command finds `source`. */
   path: string;
   source: string;
 }
@@ -17,6 +17,7 @@ const NOTE = "# Hidden by Spool's deny_read. Only a command outside the sandbox 
 const PADDED_BYTES = 64 * 1024;
 const NPM_SETTING = /^[\w@][\w@.:[\]-]*\s*=/;
 const NPM_CREDENTIAL = /auth|token|pass|secret|key|:\/\/[^/]*@/i;
+const GIT_CREDENTIAL = /(?<=https?:\/\/)[^\s/"]+@|^[ \t]*(extraheader|[\w-]*(token|password|pass))[ \t]*=.*/gim;
 const FROM_VARIABLE = /^[^=]+=\s*"?\$\{\w+\}"?\s*$/;
 
 /** Writes them into `folder`. `tracked` are hidden files that git tracks, as absolute paths. */
@@ -34,6 +35,20 @@ export async function makeStandIns(root: string, tracked: string[], folder: stri
     standIns.push({ path, source });
   }
   return standIns;
+}
+
+/** Copies of git's config files without credentials, which a mere `git remote -v` would send to the provider. */
+export function scrubGitConfigs(paths: string[], folder: string): StandIn[] {
+  return paths.flatMap((path, index) => {
+    // One character for each byte, so that all else stays as it is.
+    const text = lstatSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'latin1') : '';
+    const scrubbed = text.replace(GIT_CREDENTIAL, '');
+    if (scrubbed === text) return [];
+    const source = join(folder, `config-${index}`);
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(source, scrubbed, 'latin1');
+    return { path, source };
+  });
 }
 
 /** A repository's own conversion, such as git-crypt's, would win, and git would commit the note. */

@@ -37,17 +37,11 @@ export class Sandbox {
     removeLeftPlaceholders(home);
   }
 
-  async enclose(
-    sessionId: string,
-    script: string,
-    env: Environment,
-    policy: Policy,
-    { background = false } = {},
-  ): Promise<Enclosure> {
+  async enclose(sessionId: string, script: string, env: Environment, policy: Policy): Promise<Enclosure> {
     try {
       const link = await this.connect();
       const enclosure = await this.wrap(link, sessionId, script, env, policy);
-      const keeper = background && enclosure.bwrap ? () => this.wrapOwn(link, KEEPER_SCRIPT) : undefined;
+      const keeper = policy.background && enclosure.bwrap ? () => this.wrapOwn(link, KEEPER_SCRIPT) : undefined;
       return await this.networks.join(sessionId, enclosure, keeper);
     } catch (error) {
       throw new SandboxUnavailable(messageOf(error));
@@ -95,7 +89,14 @@ export class Sandbox {
 
   /** For a script of Spool's own, which needs no workspace. */
   private wrapOwn(link: HostLink, script: string): Promise<Enclosure> {
-    const policy = { root: this.empty, mayWrite: false, denyRead: [], hosts: [], userHome: this.empty };
+    const policy = {
+      root: this.empty,
+      mayWrite: false,
+      denyRead: [],
+      hosts: [],
+      userHome: this.empty,
+      background: false,
+    };
     return this.wrap(link, 'own', script, {}, policy);
   }
 

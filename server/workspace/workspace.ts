@@ -2,7 +2,7 @@ import { existsSync, type Stats, statSync } from 'node:fs';
 import { opendir } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { type DenyRule, denyRule } from './deny-read.ts';
-import { realPathSoFar } from './paths.ts';
+import { isPlaceholder, realPathSoFar } from './paths.ts';
 
 /** A path that the workspace refuses. The message is for the model. */
 export class PathError extends Error {}
@@ -62,7 +62,7 @@ export class Workspace {
       throw new PathError('That path leads outside the workspace. Use a path inside it, relative to its root.');
     }
     // A missing path is judged too, so that a refusal never tells what exists.
-    const stats = existsSync(absolute) ? statSync(absolute) : undefined;
+    const stats = existsSync(absolute) && !isPlaceholder(absolute) ? statSync(absolute) : undefined;
     const names = [real, this.fromRoot(written)].filter((name) => isOutside || !leavesRoot(name));
     if (names.some((name) => !this.shows(name, stats?.isDirectory()))) {
       throw new PathError("That path is off limits (deny_read, .git or Spool's own state). Carry on without it.");
@@ -76,6 +76,7 @@ export class Workspace {
   /** The same for what must exist. Also throws the file system's own error. */
   find(path: string, options?: { anywhere: boolean }): Entry {
     const place = this.locate(path, options);
+    if (isPlaceholder(place.absolute)) throw new PathError(`${place.path} does not exist.`);
     return { ...place, stats: place.stats ?? statSync(place.absolute) };
   }
 
@@ -83,6 +84,7 @@ export class Workspace {
   async *names(folder: Entry): AsyncGenerator<string> {
     for await (const child of await opendir(folder.absolute, { bufferSize: 256 })) {
       const path = join(folder.path, child.name);
+      if (isPlaceholder(join(folder.absolute, child.name))) continue;
       const kind = child.isFile() || child.isDirectory() ? child : this.targetOf(path);
       if (kind && this.shows(path, kind.isDirectory())) yield kind.isDirectory() ? `${child.name}/` : child.name;
     }

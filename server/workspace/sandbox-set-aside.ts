@@ -2,7 +2,7 @@ import { constants, copyFileSync, lstatSync, readdirSync, renameSync } from 'nod
 import { dirname, join, relative, resolve } from 'node:path';
 import { randomId } from '../store/hash.ts';
 import { askGit } from './git.ts';
-import { isWithin, realPathSoFar } from './paths.ts';
+import { isPlaceholder, isWithin, realPathSoFar } from './paths.ts';
 import type { Policy, Rules } from './sandbox-rules.ts';
 import { scanWorkspace } from './sandbox-scan.ts';
 
@@ -17,28 +17,34 @@ const PLAIN_SETTING = new RegExp(
   ].join('|')})$`,
 );
 
-/**
- * A repository that did not exist when a command started could not be protected. Git would later run its hooks and
- * the programs in its config as the person, and no diff shows them. So they are set aside, and a line tells of each.
- */
-export async function disarmNewRepositories({ root, denyRead }: Policy, before: Rules): Promise<string[]> {
-  const { gitEntries } = await scanWorkspace(root, denyRead);
+/** Deals with what could not be frozen, because it was not there when the command started. Gives a note for each. */
+export async function setAsideWhatAppeared({ root, denyRead }: Policy, before: Rules): Promise<string[]> {
   const notes: string[] = [];
+  const note = (path: string, why: string, kept: string | undefined) =>
+    kept && notes.push(`${relative(root, path)} ${why}, so it was set aside as ${relative(root, kept)}.`);
+  for (const path of before.unguarded) {
+    if (statsOf(path) && !isPlaceholder(path)) note(path, "holds Spool's settings", moveAside(path));
+  }
+  // Git would run a new repository's hooks, and the programs in its config, as the person. No diff shows them.
+  const { gitEntries } = await scanWorkspace(root, denyRead);
   for (const entry of gitEntries.filter((path) => !before.gitEntries.includes(path))) {
-    const named = await askGit(dirname(entry), ['rev-parse', '--git-dir', '--git-common-dir']);
-    const folders = [entry, ...(named?.split('\n') ?? [])].map((path) => realPathSoFar(resolve(dirname(entry), path)));
-    for (const folder of new Set(folders)) {
-      if (!before.writable.some((writable) => isWithin(writable, folder)) || !statsOf(folder)?.isDirectory()) continue;
+    for (const folder of await gitFoldersOf(entry)) {
+      if (!before.writable.some((writable) => isWithin(writable, folder))) continue;
       for (const name of ['hooks', 'config', 'config.worktree']) {
         const path = join(folder, name);
         if (before.frozen.includes(path)) continue;
-        const kept = name === 'hooks' ? disarmHooks(path) : await disarmConfig(root, path);
-        if (kept)
-          notes.push(`${relative(root, path)} could run a program, so it was set aside as ${relative(root, kept)}.`);
+        note(path, 'could run a program', name === 'hooks' ? disarmHooks(path) : await disarmConfig(root, path));
       }
     }
   }
   return notes;
+}
+
+/** A `.git` may be a file or a link that names another folder. */
+async function gitFoldersOf(entry: string): Promise<string[]> {
+  const named = await askGit(dirname(entry), ['rev-parse', '--git-dir', '--git-common-dir']);
+  const paths = [entry, ...(named?.split('\n') ?? [])].map((path) => realPathSoFar(resolve(dirname(entry), path)));
+  return [...new Set(paths)].filter((path) => statsOf(path)?.isDirectory());
 }
 
 const statsOf = (path: string) => lstatSync(path, { throwIfNoEntry: false });
