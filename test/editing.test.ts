@@ -78,6 +78,7 @@ test('an absent or ambiguous match changes nothing and shows what is near', asyn
       edit('missing.js', 'a', 'b'),
       ['write', { path: 'src', content: '' }],
       ['write', { path: 'a.js/below', content: '' }],
+      ['write', { path: 'docs/', content: '' }],
       edit('b.js', 'x\n', 'z\nz\n', { all: true }),
     ]),
   ).toEqual([
@@ -89,6 +90,7 @@ test('an absent or ambiguous match changes nothing and shows what is near', asyn
     failure(/does not exist. Use write/),
     failure(/is a folder/),
     failure(/cannot be made/),
+    failure(/must name a file/),
     'Edited b.js in 2 places.',
   ]);
   expect(content('a.js')).toBe(code);

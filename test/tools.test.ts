@@ -222,6 +222,11 @@ test('a line is never cut in the middle of an emoji, and can be read to its end'
   ]);
 });
 
+test('a glob for what is in the folders of a folder leaves out its own files', async () => {
+  const { expectResults } = await setUpReading({ files: { 'src/a.ts': '', 'src/deep/b.ts': '' } });
+  await expectResults([['glob', { pattern: 'src/*/**' }, 'src/deep/b.ts']]);
+});
+
 test('no glob, from a model or a project, takes long to fail', async () => {
   const explosive = [`${'*a'.repeat(300)}*b?`, `${'{a,a,}'.repeat(100)}b?`, '+(a|aa|*a)b?', `${'**/'.repeat(200)}b?`];
   const { expectResults } = await setUpReading({

@@ -58,6 +58,9 @@ const folders: Step = (path, [first = 0]) => {
 /** A closing `/**`: the folder itself, or anything in it. */
 const orBelow: Step = (path, starts) => (starts.some((at) => (path[at] ?? '/') === '/') ? [path.length] : []);
 
+/** The same after a star, which would otherwise stand for a file as well as for its folder. */
+const below: Step = (path, starts) => (starts.some((at) => path[at] === '/') ? [path.length] : []);
+
 const sequence =
   (steps: Step[]): Step =>
   (path, starts) => {
@@ -135,7 +138,7 @@ function parse(glob: string, flags: string): Step {
         );
         at += choices.flat().length + choices.length;
       } else if (token === '/' && list[at + 1] === '**' && at + 2 === list.length) {
-        steps.push(orBelow);
+        steps.push(list[at - 1] === '*' ? below : orBelow);
         at++;
       } else if (token.startsWith('**') && startsName && (token.endsWith('/') || at + 1 === list.length)) {
         steps.push(folders, ...(token.endsWith('/') ? [] : [star]));
