@@ -171,7 +171,7 @@ export class Queue extends EventEmitter<{ change: [run: RunRecord]; fault: [erro
   }
 
   private recover(crashed: boolean): void {
-    const cut = this.runs.open().filter((run) => run.status === 'running' && !run.hostId);
+    const cut = this.runs.open().filter((run) => (run.status === 'running' || run.cancelling) && !run.hostId);
     this.store.write(() => {
       for (const run of cut) this.announce(this.recoverRun(run, crashed));
     });

@@ -1,10 +1,16 @@
 import { codeOf, messageOf, SpoolError } from '../contract/errors.ts';
 
+// A journal that is left beside the restored file would be applied to it.
+export const HOW_TO_RESTORE =
+  'run `spool daemon stop`, move all of spool.db* out of the state folder, and copy the backup there as spool.db.';
+
+export const isDamage = (error: unknown): boolean => /^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error) ?? '');
+
 export const damagedStore = (problem: string): SpoolError =>
   new SpoolError(
     'store_unavailable',
     `spool.db in the state folder is damaged: ${problem.replace(/\s+/g, ' ')}.`,
-    'The file is kept. Run `spool daemon stop`, then restore it from a backup, or move spool.db* aside to start empty.',
+    `The file is kept. To go back to a backup, ${HOW_TO_RESTORE} With no copy, Spool starts empty.`,
   );
 
 /** Puts SQLite's complaints about the file or the disk in a person's terms. Other errors pass through. */
@@ -17,7 +23,7 @@ export function explainStoreError(error: unknown): unknown {
       'Free some space. Nothing that was accepted is lost, and it goes on by itself.',
     );
   }
-  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) return damagedStore(messageOf(error));
+  if (isDamage(error)) return damagedStore(messageOf(error));
   if (/^SQLITE_(IOERR|CANTOPEN|READONLY|BUSY)/.test(code)) {
     return new SpoolError(
       'store_unavailable',

@@ -1,20 +1,10 @@
-import { EventEmitter, once } from 'node:events';
+import { EventEmitter } from 'node:events';
 import { statSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { join } from 'node:path';
-import { Worker } from 'node:worker_threads';
 import type Database from 'better-sqlite3';
 import { openPrivateDatabase } from './instance-lock.ts';
 import { migrate, refuseNewerFormat } from './migrate.ts';
-import { packageRoot } from './package.ts';
+import { runOffThread } from './off-thread.ts';
 import { damagedStore, explainStoreError } from './store-error.ts';
-
-const INTEGRITY_CHECK = `
-  const { parentPort, workerData: { driver, path } } = require('node:worker_threads');
-  const db = new (require(driver))(path, { readonly: true });
-  try { parentPort.postMessage(db.pragma('quick_check(1)', { simple: true })); }
-  catch (error) { parentPort.postMessage(error.message); }
-  db.close();`;
 
 /** The writes of one turn of the event loop: one transaction, one sync. */
 class Batch {
@@ -60,6 +50,10 @@ export class Store extends EventEmitter<{ rollback: [error: unknown]; undone: []
       db.close();
       throw error;
     }
+  }
+
+  get path(): string {
+    return this.db.name;
   }
 
   get<Row>(sql: string, ...parameters: unknown[]): Row | undefined {
@@ -130,13 +124,9 @@ export class Store extends EventEmitter<{ rollback: [error: unknown]; undone: []
 
   /** Reads every page, on another thread, and throws if one is damaged. Returns the file's size. */
   async checkIntegrity(): Promise<number> {
-    const workerData = {
-      path: this.db.name,
-      driver: createRequire(join(packageRoot, 'dist/')).resolve('better-sqlite3'),
-    };
-    const [problem] = await once(new Worker(INTEGRITY_CHECK, { eval: true, workerData }), 'message');
-    if (problem !== 'ok') throw damagedStore(problem);
-    return statSync(this.db.name).size;
+    const problem = await runOffThread({ path: this.path, readonly: true, sql: 'PRAGMA quick_check(1)' });
+    if (problem !== 'ok') throw damagedStore(`${problem}`);
+    return statSync(this.path).size;
   }
 
   close(): void {
