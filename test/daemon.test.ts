@@ -20,7 +20,7 @@ async function doctorSays(spool: TestSpool, name: string): Promise<DoctorCheck |
 }
 
 describe('guards', () => {
-  test('every route refuses a foreign Host or Origin, and all but health want the token', async () => {
+  test('every route refuses a foreign Host or Origin, and all but health and the login want the token', async () => {
     const spool = await startSpool();
     const { url, token } = spool.daemon;
     // fetch would not send another Host.
@@ -33,9 +33,14 @@ describe('guards', () => {
         }).end();
       });
     const authorization = `Bearer ${token}`;
+    const open: Record<string, number> = {
+      'GET /v1/health': 200,
+      'POST /v1/web/login': 400,
+      'POST /v1/web/proof': 400,
+    };
 
     for (const route of [...Object.keys(routes), 'GET /unknown', 'OPTIONS /v1/sessions']) {
-      const withoutToken = route === 'GET /v1/health' ? '200 undefined' : '401 undefined';
+      const withoutToken = `${open[route] ?? 401} undefined`;
       expect(await call(route, {}), route).toBe(withoutToken);
       expect(await call(route, { authorization: `Bearer ${'x'.repeat(token.length)}` }), route).toBe(withoutToken);
       expect(await call(route, { authorization, host: 'rebound.example' }), route).toBe('403 undefined');
