@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Approval, ApprovalAnswer, ApprovalRule } from './approvals.ts';
+import { backupRoutes } from './backup.ts';
 import { changeRoutes } from './changes.ts';
 import { Environment, Flag, JsonObject, PageQuery, page } from './common.ts';
 import { configRoutes, Difference } from './config.ts';
@@ -198,6 +199,7 @@ export const routes = {
     response: z.object({ removed: z.int() }),
   },
 
+  ...backupRoutes,
   ...configRoutes,
   ...changeRoutes,
   ...reviewRoutes,

@@ -13,6 +13,7 @@ import type { SessionMaker } from '../sessions/session-maker.ts';
 import { placeOf } from '../sessions/session-table.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { Transcripts } from '../sessions/transcript.ts';
+import { backUp } from '../store/backup.ts';
 import { spoolVersion } from '../store/package.ts';
 import type { Store } from '../store/store.ts';
 import { changeHandlers } from './change-handlers.ts';
@@ -85,6 +86,7 @@ export function createHandlers(daemon: DaemonOperations, spool: () => Operations
     },
     'GET /v1/doctor': async () => ({ checks: await daemon.doctor() }),
     'POST /v1/doctor': async ({ body }) => ({ checks: await daemon.doctor(body.env) }),
+    'POST /v1/backup': ({ body }) => backUp(spool().store, body.file),
     'POST /v1/models': ({ body }) => daemon.accounts.models(body.provider, body.env),
     'POST /v1/auth': ({ body }) => {
       spool().runKeys.offer(body.env);
