@@ -1,7 +1,8 @@
 // npm run bench -- [--only NAME,...] [--repeat N] [--json FILE] [--keep] [DRIVER...]
 //
 // NAME is a suite or a workload (suites.mjs), and DRIVER replaces a suite's own (drivers/index.mjs).
-// It needs Linux. To run the peers too, install them outside the project and export PEERS_DIR:
+// It needs Linux, and for one row a llama-server that LLAMA_SERVER names.
+// To run the peers too, install them outside the project and export PEERS_DIR:
 //   npm install --prefix "$PEERS_DIR" --ignore-scripts \
 //     @mariozechner/pi-coding-agent@0.73.1 @openai/codex@0.177.4 opencode-linux-x64@1.19.5
 import assert from 'node:assert/strict';
@@ -13,7 +14,7 @@ import { drivers, peers } from './drivers/index.mjs';
 import { openBox } from './lib/box.mjs';
 import { put, syncMs } from './lib/files.mjs';
 import { report } from './lib/report.mjs';
-import { range, within } from './lib/time.mjs';
+import { now, range, within } from './lib/time.mjs';
 import { suites } from './suites.mjs';
 
 const SEND_LIMIT_MS = 120_000;
@@ -22,7 +23,7 @@ const WORKLOAD_LIMIT_MS = 540_000;
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    only: { type: 'string', default: 'peers,wires' },
+    only: { type: 'string', default: 'peers,wires,product' },
     repeat: { type: 'string', default: '1' },
     json: { type: 'string' },
     keep: { type: 'boolean' },
@@ -58,7 +59,7 @@ async function describeMachine() {
 }
 
 async function measure(name, workload, driver) {
-  console.error(`${name}: ${driver}`);
+  const started = now();
   const box = await openBox(`${driver}-${name}`, options);
   const peer = drivers[driver](box);
   try {
@@ -71,6 +72,7 @@ async function measure(name, workload, driver) {
   } finally {
     await peer.stop('SIGKILL');
     await box.close();
+    console.error(`${name} on ${driver}: ${Math.round((now() - started) / 1000)} s`);
   }
 }
 
@@ -93,6 +95,6 @@ for (const [suiteName, suite] of Object.entries(chosen)) {
       if (options.json) put(options.json, everything);
     }
   }
-  report(suite, suite.drivers, results);
+  report(suite, results);
 }
 process.exit();

@@ -1,67 +1,70 @@
 import { peers } from './drivers/index.mjs';
+import { atLeast, atMost } from './lib/report.mjs';
 import * as behaviour from './workloads/behaviour.mjs';
+import { cli, interfaces } from './workloads/clients.mjs';
+import { idle, output } from './workloads/load.mjs';
+import { scale } from './workloads/scale.mjs';
+import { cache, rereview } from './workloads/tokens.mjs';
 import { deltas, long, many, start, tools } from './workloads/turns.mjs';
-
-const ifInstalled = (...names) => (process.env.PEERS_DIR ? names : []);
-const PEERS = Object.keys(peers);
-
-const figuresOf = (figure, row, drivers) => drivers.map((driver) => figure(row, driver)).filter(Number.isFinite);
-
-const shareOfBest = (row, numerator, denominator, among = PEERS, name = 'best') => ({
-  row,
-  target: denominator > 1 ? `≤ ${numerator}/${denominator} of ${name}` : `≤ ${numerator} × ${name}`,
-  atMost: (figure) => (Math.min(...figuresOf(figure, row, among)) * numerator) / denominator,
-});
+import { reviews, tree10k, tree100k } from './workloads/verify.mjs';
 
 const THROUGHPUT = '50 sessions × 10 turns, turns a second';
 const START = 'Start to first answer, ms';
-const OTHER_WIRES = ['spool-messages', 'spool-chat'];
 const TURN_TIMES = ['A turn at 500 turns, ms', 'A turn at 100 turns, ms', 'A tool step, ms', '20,000 deltas, ms'];
+const OTHER_WIRES = ['spool-messages', 'spool-chat'];
 
-/** Each suite runs its workloads on each of its drivers, and prints one table. */
+const ifInstalled = (...names) => (process.env.PEERS_DIR ? names : []);
+
+function compareWithPeers(figure) {
+  const everyPeer = Object.keys(peers);
+  const notNative = everyPeer.filter((name) => !name.startsWith('codex'));
+  const figures = (row, among = everyPeer) => among.map((name) => figure(row, name)).filter(Number.isFinite);
+  const share = (row, factor, target, among) => [
+    row,
+    atMost(figure(row), factor * Math.min(...figures(row, among)), target),
+  ];
+  return [
+    share('A turn at 500 turns, ms', 1 / 3, '≤ 1/3 of best'),
+    share('A turn at 100 turns, ms', 1 / 2, '≤ 1/2 of best'),
+    share('A tool step, ms', 1 / 2, '≤ 1/2 of best'),
+    [THROUGHPUT, atLeast(figure(THROUGHPUT), 8 * Math.max(...figures(THROUGHPUT)), '≥ 8 × best')],
+    share('50 sessions, peak memory, MiB', 1 / 2, '≤ 1/2 of best'),
+    share('Idle memory, MiB', 2 / 3, '≤ 2/3 of best'),
+    share('20,000 deltas, ms', 1 / 10, '≤ 1/10 of best'),
+    share('Restart, resume 500 turns, answer, ms', 1, '≤ best'),
+    share(START, 2, '≤ 2 × Codex', ['codex']),
+    share(START, 1 / 3, '≤ 1/3 of the others', notNative),
+    ['Disk ÷ text', atMost(figure('Disk ÷ text'), 2, '≤ 2')],
+  ];
+}
+
+function compareWires(figure) {
+  const target = 'within 20% of Responses';
+  return OTHER_WIRES.flatMap((driver) => [
+    ...TURN_TIMES.map((row) => [`${driver}: ${row}`, atMost(figure(row, driver), 1.2 * figure(row), target)]),
+    [`${driver}: ${THROUGHPUT}`, atLeast(figure(THROUGHPUT, driver), 0.8 * figure(THROUGHPUT), target)],
+  ]);
+}
+
+/** Each suite runs its workloads on each of its drivers. `compare` holds the targets that set drivers side by side. */
 export const suites = {
   peers: {
     title: 'Beside the peers',
     drivers: ['spool', ...ifInstalled('pi', 'codex', 'opencode-v2-lean')],
     workloads: { start, tools, deltas, many, long },
-    targets: [
-      shareOfBest('A turn at 500 turns, ms', 1, 3),
-      shareOfBest('A turn at 100 turns, ms', 1, 2),
-      shareOfBest('A tool step, ms', 1, 2),
-      {
-        row: THROUGHPUT,
-        target: '≥ 8 × best',
-        atLeast: (figure) => 8 * Math.max(...figuresOf(figure, THROUGHPUT, PEERS)),
-      },
-      shareOfBest('50 sessions, peak memory, MiB', 1, 2),
-      shareOfBest('Idle memory, MiB', 2, 3),
-      shareOfBest('20,000 deltas, ms', 1, 10),
-      shareOfBest('Restart, resume 500 turns, answer, ms', 1, 1),
-      shareOfBest(START, 2, 1, ['codex'], 'Codex'),
-      shareOfBest(
-        START,
-        1,
-        3,
-        PEERS.filter((name) => !name.startsWith('codex')),
-        'the others',
-      ),
-      { row: 'Disk ÷ text', target: '≤ 2', atMost: () => 2 },
-    ],
+    compare: compareWithPeers,
   },
-
   wires: {
     title: 'On each wire',
     drivers: ['spool', ...OTHER_WIRES],
     workloads: { tools, deltas, many, long },
-    targets: OTHER_WIRES.flatMap((driver) => {
-      const target = 'within 20% of Responses';
-      return [
-        ...TURN_TIMES.map((row) => ({ row, driver, target, atMost: (figure) => 1.2 * figure(row) })),
-        { row: THROUGHPUT, driver, target, atLeast: (figure) => 0.8 * figure(THROUGHPUT) },
-      ];
-    }),
+    compare: compareWires,
   },
-
+  product: {
+    title: 'Across the product',
+    drivers: ['spool'],
+    workloads: { cli, interfaces, tree10k, tree100k, reviews, scale, output, idle, cache, rereview },
+  },
   behaviour: {
     title: 'Behaviour',
     drivers: ['spool', ...ifInstalled('pi', 'codex-queue', 'opencode-v2-lean')],

@@ -36,6 +36,9 @@ export default function spool(box, wire = 'responses') {
     home,
     api,
     stream,
+    /** Starts `spool ARGS` in a workspace. */
+    cli: (args, work = box.work) =>
+      launch({ ...box, work }, process.execPath, [program, ...args], { SPOOL_HOME: home }),
     tool: { name: 'read', arguments: { path: 'file{n}.txt' } },
     async start() {
       const file = join(home, 'daemon.json');

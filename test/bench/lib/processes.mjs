@@ -1,6 +1,8 @@
+import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { closeSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Starts a program with the box's HOME and none of our environment. */
@@ -15,6 +17,14 @@ export function launch({ home, work, root }, command, args, env) {
   child.stdin.on('error', () => {});
   child.exited = new Promise((resolve) => child.on('exit', resolve));
   return child;
+}
+
+/** What a program printed, once it has succeeded. */
+export async function outputOf(child) {
+  child.stdin.end();
+  const [output, code] = await Promise.all([text(child.stdout), child.exited]);
+  assert.equal(code, 0, `${child.spawnargs.join(' ')} exited with ${code}`);
+  return output;
 }
 
 /** Empty for a process that has ended. */

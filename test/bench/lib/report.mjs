@@ -14,26 +14,34 @@ function printTable(head, rows) {
   console.log();
 }
 
-function verdict({ row, driver = 'spool', target, atMost, atLeast }, figure) {
-  const value = figure(row, driver);
-  const bound = (atMost ?? atLeast)(figure);
-  const name = driver === 'spool' ? row : `${row}: ${driver}`;
-  if (!Number.isFinite(bound)) return [name, round(value), target, '-', 'nothing to compare with'];
-  const isMet = atMost ? value <= bound : value >= bound;
-  return [name, round(value), target, `${atMost ? '≤' : '≥'} ${round(bound)}`, isMet ? 'met' : 'MISSED'];
+/** A figure with its target. `limit` may come from the same run, as a multiple of git's time does. */
+export const atMost = (value, limit, target) => ({ value, target, sign: '≤', limit });
+export const atLeast = (value, limit, target) => ({ value, target, sign: '≥', limit });
+
+function verdict([row, { value, target, sign, limit }]) {
+  if (!Number.isFinite(limit)) return [row, round(value), target, '-', 'nothing to compare with'];
+  const isMet = sign === '≤' ? value <= limit : value >= limit;
+  return [row, round(value), target, `${sign} ${round(limit)}`, isMet ? 'met' : 'MISSED'];
 }
 
-/** Prints every figure, and then those that have a target. `results` is row → driver → one value a repeat. */
-export function report({ title, targets = [] }, drivers, results) {
-  const figure = (row, driver = 'spool') => median(results[row]?.[driver] ?? []);
+function medianOfTargeted(repeats) {
+  const [value, limit] = ['value', 'limit'].map((field) => median(repeats.map((each) => each[field])));
+  return { ...repeats[0], value, limit };
+}
+
+/** Prints the plain figures, and then those with a target. `results` is row → driver → one value a repeat. */
+export function report({ title, drivers, compare }, results) {
+  const rows = Object.entries(results);
+  const hasTarget = ([, { spool }]) => spool?.[0]?.target !== undefined;
   console.log(`\n## ${title}\n`);
   printTable(
     ['', ...drivers],
-    Object.entries(results).map(([row, byDriver]) => [row, ...drivers.map((driver) => cell(byDriver[driver]))]),
+    rows.filter((row) => !hasTarget(row)).map(([row, values]) => [row, ...drivers.map((name) => cell(values[name]))]),
   );
-  const measured = targets.filter(({ row, driver }) => Number.isFinite(figure(row, driver)));
-  printTable(
-    ['', 'Median', 'Target', 'That is', ''],
-    measured.map((target) => verdict(target, figure)),
-  );
+  const targeted = [
+    ...rows.filter(hasTarget).map(([row, { spool }]) => [row, medianOfTargeted(spool)]),
+    ...(compare?.((row, driver = 'spool') => median(results[row]?.[driver] ?? [])) ?? []),
+  ];
+  const measured = targeted.filter(([, { value }]) => Number.isFinite(value));
+  printTable(['', 'Median', 'Target', 'That is', ''], measured.map(verdict));
 }

@@ -4,6 +4,7 @@
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { http } from '../lib/messages.mjs';
 import { now } from '../lib/time.mjs';
 import { inspect } from './inspect.mjs';
 import { lastQuestion } from './question.mjs';
@@ -15,14 +16,20 @@ const script = {
   /** The answer to a request with no question, such as a review. */
   text: 'Done.',
   thinkingMs: 0,
+  /** The origin of a real server that gets each Responses request too, and whose count of tokens is reported. */
+  meter: undefined,
 };
 const [lastRequestFile] = process.argv.slice(2);
 const callsMade = new Map();
 const log = [];
 let serial = 0;
 
+/** A reviewer that was not shown every file has to look at something before it may answer. */
+const mustLook = (body) => body.includes('# Not shown') && !body.includes('"type":"function_call_output"');
+
 /** An answer is `first`, and then `filler` so many times. */
-function answerTo(asked) {
+function answerTo(asked, body) {
+  if (!asked && mustLook(body)) return { call: { name: 'list', arguments: '{}' }, first: '{}' };
   if (!asked) return { first: script.text };
   const made = callsMade.get(asked.marker) ?? 0;
   if (made < asked.calls) {
@@ -34,11 +41,17 @@ function answerTo(asked) {
   return { first, filler: ''.padEnd(asked.size, 'word '), times: asked.deltas - 1 };
 }
 
-async function respond(wire, body, response) {
+async function usageOf(path, body) {
+  if (!script.meter) return { input: 10, cached: 0 };
+  const { usage } = await http(script.meter + path, { ...JSON.parse(body), stream: false });
+  return { input: usage.input_tokens, cached: usage.input_tokens_details.cached_tokens };
+}
+
+async function respond(path, body, response) {
   const at = now();
   const asked = lastQuestion(body);
   const { conversation = '', id = '', calls, gapMs } = asked ?? {};
-  const { call, first, filler = '', times = 0 } = answerTo(asked);
+  const { call, first, filler = '', times = 0 } = answerTo(asked, body);
   const record = { conversation, id, at, bytes: body.length };
   if (conversation.startsWith('check')) Object.assign(record, inspect(conversation, body));
   if (calls && !call) record.toolResults = body.toString().split('file-content-').length - 1;
@@ -46,8 +59,9 @@ async function respond(wire, body, response) {
   log.push(record);
   if (script.thinkingMs) await sleep(script.thinkingMs);
 
-  const usage = { input: 10, cached: 0 };
-  const { opening, delta, closing } = wire({ serial: ++serial, call, text: first + filler.repeat(times), usage });
+  const usage = await usageOf(path, body);
+  const text = first + filler.repeat(times);
+  const { opening, delta, closing } = wireAt[path]({ serial: ++serial, call, text, usage });
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   let unsent = opening + delta(first) + (gapMs ? '' : delta(filler).repeat(times));
   for (let sent = 0; gapMs && sent < times; sent++) {
@@ -66,7 +80,7 @@ const server = createServer((request, response) => {
   request.on('end', () => {
     const body = Buffer.concat(chunks);
     const [path] = request.url.split('?');
-    if (path in wireAt) return respond(wireAt[path], body, response);
+    if (path in wireAt) return respond(path, body, response);
     if (path === '/script') Object.assign(script, JSON.parse(body));
     else if (path === '/log') response.write(JSON.stringify(log.splice(0)));
     else response.statusCode = 404;
