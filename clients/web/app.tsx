@@ -28,7 +28,7 @@ const sections = [
 
 function viewAt({ section, id, query }: Place) {
   if (section === 'sessions' && id) return <SessionView key={id} id={id} query={query} />;
-  if (section === 'sessions') return <Sessions search={query.get('q')} />;
+  if (section === 'sessions') return <Sessions query={query} />;
   if (section === 'verifications') return id ? <VerificationView key={id} id={id} /> : <Verifications />;
   return new Map([
     ['queue', <Queue key="queue" />],

@@ -2,8 +2,6 @@ import { callOnce } from '../sdk/exchange.ts';
 import { ApiClient, fetchTransport, SpoolError, type Transport } from '../sdk/portable.ts';
 
 const TOKEN_KEY = 'spool.token';
-/** After this long the daemon must show again that the port is its own, before it gets the token. */
-const TRUST_MS = 1_000;
 
 const anonymous = fetchTransport({ url: location.origin });
 
@@ -15,24 +13,16 @@ async function sha256(text: string): Promise<string> {
   return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, '0')).join('');
 }
 
-/** Sends the token only to a server that proves to know it already. */
+/** Before each request the server must prove that it knows the token already: the daemon may have lost its port. */
 function waryTransport(token: string): Transport {
   const transport = fetchTransport({ url: location.origin, token });
-  let trustedUntil = 0;
   return {
     ...transport,
     async endpoint(retrying) {
-      if (retrying || Date.now() > trustedUntil) {
-        const body = { id: token.split('.')[0], challenge: crypto.randomUUID() };
-        const { proof } = await callOnce(await anonymous.endpoint(retrying), 'POST /v1/web/proof', { body });
-        if (proof !== (await sha256(`${body.challenge}.${token}`))) throw notLoggedIn();
-        trustedUntil = Date.now() + TRUST_MS;
-      }
+      const body = { id: token.split('.')[0], challenge: crypto.randomUUID() };
+      const { proof } = await callOnce(await anonymous.endpoint(retrying), 'POST /v1/web/proof', { body });
+      if (proof !== (await sha256(`${body.challenge}.${token}`))) throw notLoggedIn();
       return transport.endpoint(retrying);
-    },
-    isBack(mayStart) {
-      trustedUntil = 0;
-      return transport.isBack(mayStart);
     },
   };
 }

@@ -49,7 +49,7 @@ const findings = [
 /** A small project with four artifacts, and a model that works on it, reviews it and answers for its review. */
 export async function startCourier(): Promise<TestSpool> {
   const steps = task();
-  const stepFor = ({ lastUserText: text, history, afterTools }: ModelRequest): Step => {
+  const stepFor = ({ lastUserText: text, tools, afterTools }: ModelRequest): Step => {
     if (text.startsWith(TASK)) return steps.shift() ?? say('Done.');
     if (/^Publish/.test(text)) {
       return afterTools
@@ -58,8 +58,12 @@ export async function startCourier(): Promise<TestSpool> {
     }
     if (/^Audit/.test(text)) return hang('Reading the lock file');
     if (/Why is/.test(text)) return say('Because `deliver` counts down, and reaches **minus one**.');
-    if (history.length > 1 || !/Check|Compare/.test(text)) return say('Here is what I found.');
-    return /Compare/.test(text) ? red(...findings) : green();
+    if (/^Fix this/.test(text)) {
+      const writing = (path: string) => ({ name: 'write', arguments: { path, content: 'export {};\n' } });
+      return afterTools ? say('Fixed.') : callTools(['src/limits.js', 'src/clamp.js'].map(writing));
+    }
+    if (tools.includes('edit')) return say('Here is what I found.');
+    return /Compare \S+ with/.test(text) && !text.includes('spool.toml') ? red(...findings) : green();
   };
   const model = await fakeModel(
     (request) => {

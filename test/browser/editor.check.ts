@@ -24,7 +24,8 @@ async function openEditor(spool: TestSpool): Promise<Page> {
     'chat.disableAIFeatures': true,
     'extensions.autoCheckUpdates': false,
     'typescript.disableAutomaticTypeAcquisition': true,
-    'javascript.validate.enable': false,
+    'js/ts.validate.enabled': false,
+    'remote.autoForwardPorts': false,
   };
   writeFiles(spool.root, {
     'editor/User/settings.json': JSON.stringify(settings),
@@ -94,8 +95,11 @@ test('in a real editor a RED finding shows on its line, a follow-up is answered,
       .locator(`.monaco-editor[data-uri$="${file}"] :is(.squiggly-error, .squiggly-info)`)
       .first()
       .waitFor({ state: 'attached' });
-    await keyboard.press('Control+.');
-    await page.locator('.action-widget').getByText(action).waitFor();
+    // The editor drops the request if another provider of actions starts meanwhile.
+    await eventually(async () => {
+      await keyboard.press('Control+.');
+      await page.locator('.action-widget').getByText(action).waitFor({ timeout: 5000 });
+    });
     await picture(page, 'editor-finding');
     while (!(await page.locator('.action-widget .focused').innerText()).includes(action))
       await keyboard.press('ArrowDown');
@@ -158,6 +162,12 @@ test('in a real editor a RED finding shows on its line, a follow-up is answered,
   await command('View: Close All Editors');
   await quickFix('backoff.js', 2, 'Have the agent fix it');
   await conversation.getByText('A negative attempt').first().waitFor();
-  await page.reload();
-  await conversation.getByText('A negative attempt').first().waitFor();
+  await Promise.all([page.waitForEvent('load'), command('Developer: Reload Window')]);
+  await conversation.getByRole('button', { name: 'Changes' }).click();
+  for (const file of ['limits.js', 'clamp.js']) await page.locator('.multiDiffEditor').getByText(file).waitFor();
+  await picture(page, 'editor-changes');
+
+  await run('git', ['init'], { cwd: spool.workspace, env: spool.env });
+  await command('Spool: Review Changes');
+  await page.locator('.notifications-toasts').getByText('Spool: GREEN').waitFor();
 });

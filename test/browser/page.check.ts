@@ -64,9 +64,9 @@ test('a program that takes the port of a dead daemon is never sent the token', a
   const impostor = createServer(({ headers }, response) => {
     given.push(headers.authorization);
     response.setHeader('content-type', 'application/json').end('{"status":"ok","proof":"00"}');
-  }).listen(Number(new URL(spool.daemon.url).port), '127.0.0.1');
+  });
   onTestFinished(() => impostor.close().closeAllConnections());
-  await once(impostor, 'listening');
+  await eventually(() => once(impostor.listen(Number(new URL(spool.daemon.url).port), '127.0.0.1'), 'listening'));
   await page.getByText('not logged in').waitFor();
   expect(new Set(given)).toEqual(new Set([undefined]));
 });
@@ -82,7 +82,13 @@ test('HTML and script from a person, a model or a file stay text', async () => {
     `| a | b |\n|:-:|--:|\n| ${html} | 2 |`,
   ].join('\n\n');
   const model = await fakeModel([
-    callTools([{ name: 'read', arguments: { path: '<b>.html' } }, { name: 'write', arguments: { path: 'n.html', content: html } }], { reasoning: markdown, text: markdown }),
+    callTools(
+      [
+        { name: 'read', arguments: { path: '<b>.html' } },
+        { name: 'write', arguments: { path: 'n.html', content: html } },
+      ],
+      { reasoning: markdown, text: markdown },
+    ),
     callTool('shell', { command: `echo '${html}' \u202egpj`, outside_sandbox: true }),
   ]);
   const spool = await startSpool({ model, files: { '<b>.html': html } });
@@ -94,13 +100,17 @@ test('HTML and script from a person, a model or a file stay text', async () => {
   for (const fold of await log.locator('summary').all()) await fold.click();
   await log.locator('.patch').getByText(html).waitFor();
   await log.locator('.call pre').getByText(html).waitFor();
-  await picture(page, 'hostile');
 
-  expect(await log.locator('img, script, style, iframe, svg:not(.icon), [onerror], [onload], [style], .markdown input').count()).toBe(0);
+  expect(
+    await log
+      .locator('img, script, style, iframe, svg:not(.icon), [onerror], [onload], [style], .markdown input')
+      .count(),
+  ).toBe(0);
   const links = await log.locator('a[href]').evaluateAll((all) => all.map((link) => link.getAttribute('href')));
   expect(new Set(links)).toEqual(new Set(['https://example.invalid/', 'https://example.invalid/p.png']));
   expect(await log.locator('.message p').innerText()).toBe(html);
   expect(await log.locator('td[align=center]').last().innerText()).toBe(html);
+  await picture(page, 'hostile');
   for (const place of ['', 'queue', 'sessions?q=onerror']) {
     await page.evaluate(`location.hash = '#/${place}'`);
     await page.getByRole('main').getByText('<img src=x').first().waitFor();
@@ -121,9 +131,17 @@ test('a session of 10,000 events keeps a small document, from its end to its sta
   const page = await openPage(spool);
   const log = page.getByRole('log');
   const seen = (text: string) =>
-    eventually(async () => expect((await log.getByText(text, { exact: true }).last().boundingBox())?.y).toSatisfy((y) => y > 0 && y < 800));
+    eventually(async () =>
+      expect((await log.getByText(text, { exact: true }).first().boundingBox())?.y).toSatisfy((y) => y > 0 && y < 800),
+    );
   await page.evaluate(`location.hash = '#/sessions/${session.id}'`);
-  await seen('turn100');
+  await seen('Answer to turn100');
+
+  const fold = log.locator('summary').last();
+  const before = await fold.boundingBox();
+  await fold.click();
+  await log.locator('.folded pre').waitFor();
+  expect((await fold.boundingBox())?.y, 'what is unfolded stays under the pointer').toBe(before?.y);
 
   const measures = await log.evaluate(async (box) => {
     const frame = () => new Promise(requestAnimationFrame);
@@ -147,10 +165,10 @@ test('a session of 10,000 events keeps a small document, from its end to its sta
   await spool.ask(session, 'turn101');
   await seen('turn1');
   await page.getByRole('button', { name: 'Latest' }).click();
-  await seen('turn101');
+  await seen('Answer to turn101');
 
   await page.keyboard.press('/');
   await page.getByRole('searchbox').fill('answer turn37');
   await page.locator('a.row', { hasText: 'turn37' }).click();
-  await seen('turn37');
+  await seen('Answer to turn37');
 });

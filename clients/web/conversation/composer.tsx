@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { useAction } from '../hooks.ts';
 import { Icon } from '../parts/icon.tsx';
 import { ProblemNote } from '../parts/notes.tsx';
@@ -21,7 +21,7 @@ export function Composer({ name, placeholder, takesFocus, onSend, children }: Co
   const [draft, setDraft] = useState(() => drafted(sessionStorage.getItem(storageKey) ?? ''));
   const box = useRef<HTMLTextAreaElement>(null);
   const action = useAction();
-  useEffect(() => void (takesFocus && box.current?.focus()), []);
+  useLayoutEffect(() => void (takesFocus && box.current?.focus()), []);
 
   function write(text: string): void {
     setDraft(drafted(text));

@@ -6,7 +6,7 @@ import { ApprovalCard } from '../parts/approval.tsx';
 import { Icon } from '../parts/icon.tsx';
 import { Empty, Note, ProblemNote } from '../parts/notes.tsx';
 import { Composer } from './composer.tsx';
-import { EntryView, Reply } from './entry.tsx';
+import { EntryView } from './entry.tsx';
 import { Scroller } from './scroller.tsx';
 import { Transcript } from './transcript.ts';
 
@@ -54,6 +54,7 @@ export function Conversation({ session, seq, takesFocus }: { session: Session; s
   // The log is drawn once it has all arrived, not page by page.
   const [knownSeq] = useState(session.lastSeq);
   const [busy, setBusy] = useState<Busy>('queue');
+  const [sent, setSent] = useState(0);
   const action = useAction();
   const cancel = ({ id }: Run) => action.run(() => client.call('POST /v1/runs/:id/cancel', { params: { id } }));
 
@@ -65,22 +66,25 @@ export function Conversation({ session, seq, takesFocus }: { session: Session; s
   const { entries } = transcript;
   const sought = seq ? entries.findIndex((entry) => entry.seq >= seq) : -1;
 
+  async function send(input: string, key: string): Promise<void> {
+    await client.send(session.id, { input, busy: active ? busy : 'queue' }, key);
+    setSent(sent + 1);
+  }
+
   return (
     <div class="conversation">
       {transcript.lastSeq < knownSeq ? (
         <div class="scroller" aria-busy="true" />
       ) : (
         <Scroller
-          count={entries.length}
+          count={entries.length + 1}
+          sent={sent}
           startAt={sought < 0 ? undefined : sought}
-          entry={(index) => entries[index] && <EntryView entry={entries[index]} sessionId={session.id} />}
+          entry={(index) => <EntryView entry={transcript.at(index)} sessionId={session.id} />}
         >
           {entries.length + runs.length === 0 && (
             <Empty icon="session" title="Nothing said yet" text="Write the first message below." />
           )}
-          <div class="entry draft">
-            <Reply {...transcript.draft} />
-          </div>
           {active && <Activity run={active} transcript={transcript} />}
           {approvals.map((approval) => (
             <ApprovalCard key={approval.id} approval={approval} />
@@ -104,7 +108,7 @@ export function Conversation({ session, seq, takesFocus }: { session: Session; s
           name={session.id}
           takesFocus={takesFocus}
           placeholder={session.isReview ? 'Ask the reviewer' : 'Send a message'}
-          onSend={(input, key) => client.send(session.id, { input, busy: active ? busy : 'queue' }, key)}
+          onSend={send}
         >
           {active && (
             <>

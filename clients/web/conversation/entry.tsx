@@ -44,7 +44,7 @@ function asMarkdown(text: string): string {
   }
 }
 
-export const Reply = ({ text, reasoning }: { text: string; reasoning: string }) => (
+const Reply = ({ text, reasoning }: { text: string; reasoning: string }) => (
   <>
     {reasoning.trim() && (
       <Fold

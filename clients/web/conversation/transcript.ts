@@ -22,8 +22,9 @@ interface RunTotals {
 
 export type EndEntry = EventOf<'run_end'> & RunTotals;
 export type Entry =
-  | EventOf<'message' | 'reply' | 'plan' | 'transition' | 'waiting' | 'warning'>
+  | EventOf<'message' | 'plan' | 'transition' | 'waiting' | 'warning'>
   | { type: 'notes'; seq: number; notes: EventOf<'note'>[] }
+  | Pick<EventOf<'reply'>, 'type' | 'seq' | 'text' | 'reasoning' | 'stop'>
   | CallEntry
   | EndEntry;
 
@@ -43,6 +44,11 @@ export class Transcript {
 
   get isCalling(): boolean {
     return this.openCalls.size > 0;
+  }
+
+  /** One past the last entry is the draft. Its reply takes that place, so what was streamed is not drawn again. */
+  at(index: number): Entry {
+    return this.entries[index] ?? { type: 'reply', seq: this.lastSeq + 1, stop: 'complete', ...this.draft };
   }
 
   add(event: StreamEvent): void {

@@ -5,6 +5,7 @@ import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 
 /** Longer code is shown plain: some grammars take quadratic time. */
 const HIGHLIGHT_CHARACTERS = 20_000;
+const PIECE_CHARACTERS = 2_000;
 
 const markdown = new MarkdownIt({
   highlight: (code, language) =>
@@ -40,18 +41,25 @@ const sanitised = (html: string) =>
     RETURN_DOM_FRAGMENT: true,
   });
 
-/** The top-level blocks, each with its source, so that a growing text draws only its last one again. */
-function blocksOf(text: string): { source: string; tokens: Token[] }[] {
+/** Cuts between top-level blocks, so that a growing text draws only its last piece again. */
+function piecesOf(text: string): { source: string; tokens: Token[] }[] {
   const lines = text.split(/\r\n?|\n/);
-  const blocks: ReturnType<typeof blocksOf> = [];
+  let piece = { source: '', tokens: [] as Token[] };
+  const pieces = [piece];
   for (const token of markdown.parse(text, {})) {
-    if (token.level === 0 && token.map) blocks.push({ source: lines.slice(...token.map).join('\n'), tokens: [] });
-    blocks.at(-1)?.tokens.push(token);
+    if (token.level === 0 && token.map) {
+      if (piece.source.length > PIECE_CHARACTERS) {
+        piece = { source: '', tokens: [] };
+        pieces.push(piece);
+      }
+      piece.source += `${lines.slice(...token.map).join('\n')}\n\n`;
+    }
+    piece.tokens.push(token);
   }
-  return blocks;
+  return pieces;
 }
 
-function Block({ source, tokens }: { source: string; tokens: Token[] }) {
+function Piece({ source, tokens }: { source: string; tokens: Token[] }) {
   const element = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     element.current?.replaceChildren(sanitised(markdown.renderer.render(tokens, markdown.options, {})) ?? source);
@@ -64,8 +72,8 @@ export function Markdown({ text }: { text: string }) {
   return useMemo(
     () => (
       <div class="markdown">
-        {blocksOf(text).map((block, index) => (
-          <Block key={index} {...block} />
+        {piecesOf(text).map((piece, index) => (
+          <Piece key={index} {...piece} />
         ))}
       </div>
     ),

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { usePages } from '../hooks.ts';
 import { Icon } from '../parts/icon.tsx';
 import { Ago, Rows, View } from '../parts/layout.tsx';
@@ -70,13 +70,14 @@ function Hits({ q }: { q: string }) {
   );
 }
 
-export function Sessions({ search }: { search: string | null }) {
+export function Sessions({ query }: { query: URLSearchParams }) {
+  const search = query.get('q');
   const [q, setQ] = useState(search ?? '');
   const box = useRef<HTMLInputElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     setQ(search ?? '');
     if (search !== null) box.current?.focus();
-  }, [search]);
+  }, [query]);
   const type = (text: string) => {
     setQ(text);
     // So that Back from a hit returns to the search.
