@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { checkConfig, configError, parseToml, readTypedFile } from '../config/parse.ts';
 import { messageOf } from '../contract/errors.ts';
 import type { Finding, Priority, RecordedFinding } from '../contract/reviews.ts';
+import { removePlaceholder } from '../workspace/paths.ts';
 
 export const DISMISSALS_FILE = 'spool.dismissed.toml';
 
@@ -35,17 +36,14 @@ export function recordDismissal(workspace: string, { id, path, title }: Recorded
   const before = statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, 'utf8') : '';
   const entry = `${before ? '' : HEADING}\n${stringify({ dismissed: [{ id, path, title, reason }] }).trimEnd()}\n`;
   parseDismissals(before.replace(/^\uFEFF/, '') + entry, file);
+  removePlaceholder(file);
   try {
     // A cloned repository could have made the file a link to any other.
     const handle = openSync(file, constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | constants.O_NOFOLLOW);
     appendFileSync(handle, before.includes('\r\n') ? entry.replaceAll('\n', '\r\n') : entry, { flush: true });
     closeSync(handle);
   } catch (error) {
-    throw configError(
-      file,
-      `cannot be written: ${messageOf(error)}.`,
-      'Make it a regular, writable file. While a sandboxed command runs here, it cannot be made.',
-    );
+    throw configError(file, `cannot be written: ${messageOf(error)}.`, 'Make it a regular, writable file.');
   }
 }
 
