@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fakeModel } from './support/fake-model.ts';
-import { writeFiles } from './support/files.ts';
+import { type Files, writeFiles } from './support/files.ts';
 import { initRepository } from './support/git.ts';
 import {
   agent,
@@ -68,6 +68,25 @@ test("a command needs trust, runs in the live tree with the caller's environment
   expect(outcomes(await verify(spool))).toEqual({ 'notes/lint': 'GREEN reused', 'notes/all': 'GREEN executed' });
   writeFiles(spool.workspace, { 'check.cjs': '' });
   expect(outcomes(await verify(spool, { select: ['notes/lint'] }))).toEqual({ 'notes/lint': 'GREEN executed' });
+});
+
+test("a command's trust and key cover the files that it names, behind a placeholder, a link or .gitignore", async () => {
+  const lint = { kind: 'command', command: ['node', '{tool}', 'link', 'built'], inputs: [] };
+  const toml = (tool: string) => `${declaring({ notes: { lint } })}\n[artifacts.tool]\npath = "${tool}"`;
+  const files = { ...folders('notes'), 'a.js': '', 'b.js': '', target: '', built: '', '.gitignore': 'built' };
+  const spool = await startSpool({ files: { ...files, 'spool.toml': toml('./a.js') } });
+  symlinkSync('target', join(spool.workspace, 'link'));
+  const sourceAfter = async (changes: Files) => {
+    writeFiles(spool.workspace, changes);
+    return only(await verify(spool, { trust: false })).source;
+  };
+  expect((await spool.cli(['trust'])).code).toBe(0);
+
+  expect(await sourceAfter({})).toBe('executed');
+  expect(await sourceAfter({ 'b.js': '// unrelated' })).toBe('reused');
+  expect(await sourceAfter({ target: 'edited' })).toBe('executed');
+  expect(await sourceAfter({ built: 'again' })).toBe('executed');
+  await expect(sourceAfter({ 'spool.toml': toml('b.js') })).rejects.toThrow('needs_trust');
 });
 
 test('a timeout, a missing program and changed inputs give ERROR', async () => {

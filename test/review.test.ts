@@ -15,6 +15,7 @@ import {
   numbered,
   only,
   outcomes,
+  red,
   review,
   verify,
 } from './support/reviews.ts';
@@ -106,6 +107,25 @@ test("a part's verdict carries over until something that its reviewer read chang
   expect(await afterCommitting('other.js', 'total(2)\n')).toMatchObject({ source: 'executed' });
 });
 
+test('a verdict that a forced review replaced never carries over', async () => {
+  const model = await fakeModel([
+    green(),
+    callTool('read', { path: 'caller.js' }),
+    red(finding('sum.js')),
+    red(finding('sum.js')),
+  ]);
+  const spool = await startSpool({ model });
+  initRepository(spool.workspace, { 'caller.js': 'total()\n' });
+  writeFiles(spool.workspace, { 'sum.js': 'export const total = 1;\n' });
+  await review(spool);
+  await review(spool, { force: true });
+
+  writeFiles(spool.workspace, { 'caller.js': 'total(2)\n' });
+  git(spool.workspace, 'commit', '-m', 'Change', 'caller.js');
+
+  expect(only(await review(spool))).toMatchObject({ status: 'RED', source: 'executed' });
+});
+
 test('findings are printed as text, SARIF and GitHub annotations, and stay text in each', async () => {
   const path = 'notes/é, 100%.md';
   const title = 'Bad\n::error::forged \u001b[2J | <b>';
@@ -169,4 +189,10 @@ test('a branch is measured from the nearer copy of the default branch, and that 
   git(workspace, 'checkout', '-b', 'feature');
   commit(workspace, { 'feature.txt': '' });
   expect(await parts()).toEqual(['review/feature.txt']);
+
+  const shallow = join(spool.root, 'shallow');
+  git(spool.root, 'init', '--quiet', '--initial-branch=unborn', shallow);
+  git(shallow, 'fetch', '--quiet', '--depth=1', `file://${workspace}`, 'feature');
+  git(shallow, 'checkout', '--quiet', 'FETCH_HEAD');
+  expect((await spool.refusal('POST /v1/reviews', { workspace: shallow })).message).toContain('shallow');
 });

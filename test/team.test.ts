@@ -8,8 +8,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import type { Verification } from '../server/contract/reviews.ts';
 import type { TeamStatus } from '../server/contract/team.ts';
 import { callTool, type FakeModel, fakeModel } from './support/fake-model.ts';
-import { type Files, writeFiles } from './support/files.ts';
-import { finding, green, red, verify } from './support/reviews.ts';
+import { type Files, scratchFolder, writeFiles } from './support/files.ts';
+import { git, initRepository } from './support/git.ts';
+import { finding, green, red, review, verify } from './support/reviews.ts';
 import { eventually, startSpool, type TestSpool } from './support/spool.ts';
 import { callStore, TestTeam, verdictOn } from './support/team.ts';
 
@@ -133,6 +134,33 @@ test('where two disagree RED stands, until a forced review supersedes it or a pu
   expect(model.requests).toHaveLength(3);
 });
 
+test("a push shares what was reviewed in another clone, and a teammate's RED is not escaped by an edit elsewhere", async () => {
+  const model = await fakeModel([green(), red(vague), red(vague)]);
+  const team = await TestTeam.create();
+  const [{ url }, token, ada, bob] = await Promise.all([
+    team.serve(),
+    team.token('ada'),
+    member(model, {}),
+    member(model, {}),
+  ]);
+  const clone = scratchFolder();
+  for (const folder of [clone, ada.workspace, bob.workspace]) {
+    writeFiles(initRepository(folder, { 'other.txt': '' }), { 'notes/a.md': 'New.' });
+  }
+  await review(ada, { workspace: clone });
+  await review(ada);
+  await review(bob);
+  for (const spool of [ada, bob]) {
+    await spool.api('POST /v1/team/login', login(spool, url, token));
+    expect((await spool.cli(['team', 'push'])).stdout).toContain('Published 1 verdict');
+  }
+  expect((await review(ada)).checks).toMatchObject([{ status: 'RED', source: 'team' }]);
+
+  writeFiles(ada.workspace, { 'other.txt': 'Edited.' });
+  git(ada.workspace, 'commit', '-m', 'Change', 'other.txt');
+  expect((await review(ada)).status).toBe('RED');
+});
+
 test('a sign-off is shared only by a token with the scope human, and no other record stands in for it', async () => {
   const model = await fakeModel([]);
   const files = project('[artifacts.notes.evals.legal]\nkind = "human"\ninstruction = "Approve it."\n');
@@ -213,6 +241,7 @@ test('one lookup covers a verification, what is invalid in its answer is ignored
     const records = [
       { ...verdictOn('', { key: keys[0] }), usage: 'free' },
       verdictOn('', { key: keys[1], findings: [{ ...vague, id: 'f', priority: 'P0' }] }),
+      verdictOn('', { key: keys[1], findings: [{ ...vague, id: 'f', priority: 'P3', path: '../outside' }] }),
       verdictOn('a key that nobody asked about'),
     ];
     return { status: 200, records: records.map((record) => ({ ...record, publisher: 'eve' })) };

@@ -250,16 +250,37 @@ test('a dismissed finding stays dismissed when lines are added above it, and no 
   expect(model.requests.map(({ raw }) => raw).join()).not.toMatch(/Café|dismissed/);
 });
 
-test('GREEN is refused from a reviewer that looked at none of the files that did not fit', async () => {
-  const model = await fakeModel([green(), green(), callTool('read', { path: 'notes/big.md', limit: 5 }), green()]);
-  const files = { ...notes, 'notes/big.md': numbered(2000), 'notes/bigger.md': numbered(3000) };
+test('no verdict is given until every line that did not fit has been read', async () => {
+  const read = (more: object) => callTool('read', { path: './notes/big.md', ...more });
+  const longLine = [read({ offset: 501 }), read({ offset: 501, column: 2001 })];
+  const model = await fakeModel([
+    ...[callTool('list', {}), green(), read({ limit: 5 }), red(finding('notes/a.md'))],
+    ...[read({ limit: 250 }), read({ offset: 251 }), green(), ...longLine, green()],
+  ]);
+  const files = { ...notes, 'notes/big.md': numbered(500) + 'x'.repeat(3000), 'notes/logo.png': '\0'.repeat(99_999) };
   const spool = await startSpool({ model, files, config: { context_window: 16_000 } });
 
-  expect(only(await verify(spool))).toMatchObject({ status: 'ERROR', error: { code: 'invalid_answer' } });
-  expect(model.requests[0]?.lastUserText).toMatch(/Not shown[\s\S]*notes\/big\.md/);
-  expect(only(await verify(spool))).toMatchObject({
-    status: 'GREEN',
-    notes: [expect.stringContaining('open: notes/bigger.md.')],
+  expect(only(await verify(spool)).error?.message).toContain('notes/big.md (from line 6)');
+  expect(model.requests[0]?.lastUserText).toMatch(/Not shown[\s\S]*notes\/big\.md \(501 lines\)/);
+  expect(only(await verify(spool))).toMatchObject({ status: 'GREEN', notes: [expect.stringContaining('logo.png')] });
+  expect(model.requests.at(-1)?.notes.at(-1)?.text).toContain('notes/big.md (from line 501, column 2001)');
+});
+
+test('what no reviewer could see is ERROR or refused, and costs nothing', async () => {
+  const model = await fakeModel([]);
+  const toml = declaring({ huge: { review: agent() }, scans: { review: agent() } });
+  const files = { 'huge/a.md': numbered(3000), 'scans/a.pdf': '%PDF\0', 'spool.toml': toml };
+  const profiles = { blind: { deny_read: ['**/*.md'] } };
+  const spool = await startSpool({ model, files, config: { context_window: 16_000, profiles } });
+
+  expect((await verify(spool)).checks.map(({ error }) => error?.message)).toEqual([
+    expect.stringContaining('too large for one reviewer'),
+    expect.stringContaining('only binary files'),
+  ]);
+  writeFiles(spool.workspace, { 'spool.toml': declaring({ huge: { review: agent('x', { profile: 'blind' }) } }) });
+  expect(await spool.cli(['verify'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('artifacts.huge.path'),
   });
 });
 

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import * as z from 'zod';
 import { JsonObject } from '../contract/common.ts';
 import { Priority } from '../contract/reviews.ts';
@@ -5,7 +6,7 @@ import { Budget, Duration, ModelName } from '../contract/settings.ts';
 import { keyPath } from './parse.ts';
 
 /** What an artifact or an eval may be called. */
-export const NAME = /[\p{L}\p{N}_][\p{L}\p{N}_.-]*/u;
+const NAME = /[\p{L}\p{N}_][\p{L}\p{N}_.-]*/u;
 
 const Name = z.string().regex(new RegExp(`^${NAME.source}$`, 'u'), 'expected a name of letters, digits, _, . and -');
 const Text = z.string().regex(/\S/, 'expected some text');
@@ -61,13 +62,37 @@ export const Artifacts = z.record(
 );
 export type Artifacts = z.infer<typeof Artifacts>;
 
-/** The command of each command eval, by its key in spool.toml. */
+/** An artifact's `path`, in one spelling. */
+export const pathOf = (written: string): string => posix.normalize(written).replace(/(?<=.)\/$/, '');
+
+const MENTION = new RegExp(`\\{\\{(${NAME.source})\\}\\}|(\\$?)\\{(${NAME.source})\\}`, 'gu');
+
+/** Replaces each `{name}` that `replace` has a text for. `{{name}}` stands for `{name}` itself. */
+export function substitute(text: string, replace: (name: string, afterDollar: boolean) => string | undefined): string {
+  return text.replace(MENTION, (whole, escaped: string | undefined, dollar: string, name: string) => {
+    if (escaped) return `{${escaped}}`;
+    const replacement = replace(name, dollar !== '');
+    return replacement === undefined ? whole : dollar + replacement;
+  });
+}
+
+/** An instruction or an argument, with the paths of the artifacts that it names. */
+export const withPaths = (text: string, reads: { name: string; path: string }[]): string =>
+  substitute(text, (name) => reads.find((each) => each.name === name)?.path.replace(/^-/, './-'));
+
+/** The command of each command eval as it runs, by its key in spool.toml. An artifact's path is part of what is trusted. */
 export function commandsOf(artifacts: Artifacts): Record<string, string[]> {
+  const paths = Object.entries(artifacts).map(([name, { path }]) => ({ name, path: pathOf(path) }));
   return Object.fromEntries(
     Object.entries(artifacts).flatMap(([artifact, { evals }]) =>
       Object.entries(evals).flatMap(([name, declared]) =>
         declared.kind === 'command'
-          ? [[keyPath(['artifacts', artifact, 'evals', name, 'command']), declared.command]]
+          ? [
+              [
+                keyPath(['artifacts', artifact, 'evals', name, 'command']),
+                declared.command.map((argument) => withPaths(argument, paths)),
+              ],
+            ]
           : [],
       ),
     ),

@@ -37,6 +37,16 @@ async function forkPoint(root: string, tip: string, refs: string[]): Promise<Bas
   );
 }
 
+/** CI checks out one commit by default. Its change would look empty, and pass. */
+async function requireWholeClone(root: string): Promise<void> {
+  if ((await askGit(root, ['rev-parse', '--is-shallow-repository'])) !== 'true') return;
+  throw new SpoolError(
+    'invalid_request',
+    'This clone is shallow and lacks the default branch, so the change cannot be told.',
+    'Fetch all branches and their history (`fetch-depth: 0` on GitHub Actions), or give --base.',
+  );
+}
+
 export async function findBase(root: string, { commit, base, staged }: ReviewRequest): Promise<Base> {
   const head = commit ?? 'HEAD';
   const tip = await resolveCommit(root, head);
@@ -52,6 +62,7 @@ export async function findBase(root: string, { commit, base, staged }: ReviewReq
   if (staged) return { commit: tip, name: head };
 
   const copies = await defaultBranch(root);
+  if (copies.length === 0) await requireWholeClone(root);
   // On the default branch itself, the change is what has not been pushed.
   const own =
     copies.length > 1 &&

@@ -2,8 +2,9 @@ import { setImmediate } from 'node:timers/promises';
 import type { Snapshots, TreeEntry } from '../workspace/snapshots.ts';
 import type { Inputs } from './inputs.ts';
 import { criteriaOf, diffSection, earlierSection } from './prompt.ts';
+import { showFiles } from './show-files.ts';
 import { numberDiff } from './split.ts';
-import { type AgentTask, isSameJson, type Job } from './task.ts';
+import { type AgentTask, ALL_SHOWN, isSameJson, type Job } from './task.ts';
 import { anchoredFindings, type Verdict } from './verdicts.ts';
 
 /** Each re-review trusts the one before, so after this many the files are read whole again. */
@@ -12,26 +13,9 @@ const LONGEST_CHAIN = 5;
 const SMALL_SHARE = 0.25;
 const FEW_LINES_BYTES = 400;
 const MOST_CHANGED_FILES = 100;
-const MOST_NAMED_FILES = 300;
 
 export type Briefing = Pick<Job, 'earlier' | 'chain' | 'unshown'> & { message: string };
 type Assignment = Omit<Job<AgentTask>, keyof Briefing>;
-
-const isBinary = (content: Buffer): boolean => content.subarray(0, 8000).includes(0);
-
-export const linesOf = (content: Buffer): string[] => new TextDecoder().decode(content).split(/\r?\n/);
-
-const nameOf = ({ path }: TreeEntry): string => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
-
-/** Every line of a file comes after its number, so no file can pose as a heading of the message. */
-function show(file: TreeEntry, content: Buffer): string {
-  if (file.mode === '120000') return `## ${nameOf(file)} (a link to ${JSON.stringify(content.toString())})`;
-  if (isBinary(content)) return `## ${nameOf(file)} (binary, ${content.length} bytes)`;
-  const lines = linesOf(content);
-  if (lines.at(-1) === '') lines.pop();
-  const heading = `## ${nameOf(file)}${file.mode === '100755' ? ' (executable)' : ''}`;
-  return [heading, ...lines.map((line, index) => `${index + 1}\t${line}`)].join('\n');
-}
 
 /** Makes one call of those in one turn of the event loop, as each starts a process. */
 function batched<Value>(load: (hashes: string[]) => Promise<Map<string, Value>>): typeof load {
@@ -69,7 +53,7 @@ export class Briefings {
         message: `${criteria}\n\n${diffSection(task.part.diff)}`,
         earlier: task.part.earlier,
         chain: 0,
-        unshown: [],
+        unshown: ALL_SHOWN,
       };
     }
     const files = await this.inputs.files(tree, task.scope);
@@ -83,14 +67,11 @@ export class Briefings {
     const diff = await this.smallDiff(job, last, total, room);
     if (diff) {
       const message = [criteria, subject, earlierSection(earlier), diffSection(diff)].join('\n\n');
-      return { message, earlier, chain: (last?.basis?.chain ?? 0) + 1, unshown: [] };
+      return { message, earlier, chain: (last?.basis?.chain ?? 0) + 1, unshown: ALL_SHOWN };
     }
-    const { shown, unshown } = await this.fit(files, sizeOf, room);
-    const named = unshown.slice(0, MOST_NAMED_FILES).map((file) => `- ${nameOf(file)} (${sizeOf(file)} bytes)`);
-    const rest = `# Not shown\n\nRead what the criteria need of these ${unshown.length} files before you answer.`;
-    const more = unshown.length > named.length ? ['- and more, which glob lists'] : [];
-    const sections = [criteria, subject, ...shown, ...(named.length > 0 ? [[rest, ...named, ...more].join('\n')] : [])];
-    return { message: sections.join('\n\n'), earlier, chain: 0, unshown: unshown.map(({ path }) => path) };
+    const own = new Set(await this.inputs.files(tree, { ...task.scope, selectors: task.scope.selectors.slice(0, 1) }));
+    const { sections, unshown } = await showFiles({ files, own, sizeOf, load: this.blobs }, room);
+    return { message: [criteria, subject, ...sections].join('\n\n'), earlier, chain: 0, unshown };
   }
 
   private async smallDiff(job: Assignment, last: Verdict | undefined, total: number, room: number) {
@@ -103,29 +84,8 @@ export class Briefings {
     if (!paths?.length || paths.length > MOST_CHANGED_FILES) return undefined;
     const patches = await this.snapshots.patches(basis.tree, tree, { paths });
     const diff = paths.map((path) => patches.get(path)).join('');
-    if (Buffer.byteLength(diff) > room) return undefined;
+    if (Buffer.byteLength(diff) > room || /^Binary files /m.test(diff)) return undefined;
     const changed = diff.match(/^(?!\+\+\+ |--- )[+-].*$/gm)?.join('').length ?? 0;
     return changed <= Math.max(FEW_LINES_BYTES, total * SMALL_SHARE) ? numberDiff(diff) : undefined;
-  }
-
-  private async fit(files: TreeEntry[], sizeOf: (file: TreeEntry) => number, room: number) {
-    let unclaimed = room;
-    const candidates = files.filter((file) => {
-      const fits = sizeOf(file) + file.path.length <= unclaimed;
-      if (fits) unclaimed -= sizeOf(file) + file.path.length;
-      return fits;
-    });
-    const contents = await this.blobs(candidates.map(({ blob }) => blob));
-    const shown: string[] = [];
-    let left = room;
-    const unshown = files.filter((file) => {
-      const content = contents.get(file.blob);
-      const text = content && show(file, content);
-      if (!text || Buffer.byteLength(text) > left) return true;
-      shown.push(text);
-      left -= Buffer.byteLength(text);
-      return false;
-    });
-    return { shown, unshown };
   }
 }

@@ -1,9 +1,8 @@
-import { posix } from 'node:path';
-import { type Artifacts, type Eval, NAME } from '../config/artifacts.ts';
+import { type Artifacts, type Eval, pathOf, substitute } from '../config/artifacts.ts';
 import { configError, keyPath, suggest } from '../config/parse.ts';
 import { SpoolError } from '../contract/errors.ts';
 import type { Artifact } from '../contract/reviews.ts';
-import type { Selector } from './inputs.ts';
+import { isOutside, type Selector } from './inputs.ts';
 
 export interface DeclaredEval {
   id: string;
@@ -15,22 +14,8 @@ export interface DeclaredEval {
   reads: Selector[];
 }
 
-const MENTION = new RegExp(`\\{\\{(${NAME.source})\\}\\}|(\\$?)\\{(${NAME.source})\\}`, 'gu');
 /** An argument such as `--dir={notes}/a`. Braces in any other may be the program's own. */
 const PATH_LIKE = /^([\w./-]*=)?[\w./-]*\{[^{}]*\}[\w./-]*$/;
-
-/** Replaces each `{name}` that `replace` has a text for. `{{name}}` stands for `{name}` itself. */
-function substitute(text: string, replace: (name: string, afterDollar: boolean) => string | undefined): string {
-  return text.replace(MENTION, (whole, escaped: string | undefined, dollar: string, name: string) => {
-    if (escaped) return `{${escaped}}`;
-    const replacement = replace(name, dollar !== '');
-    return replacement === undefined ? whole : dollar + replacement;
-  });
-}
-
-/** An instruction or an argument, with the paths of the artifacts that it names. */
-export const withPaths = (text: string, reads: Selector[]): string =>
-  substitute(text, (name) => reads.find((selector) => selector.name === name)?.path.replace(/^-/, './-'));
 
 const textsOf = (declared: Eval): string[] =>
   declared.kind === 'command' ? declared.command : [declared.instruction ?? ''];
@@ -132,8 +117,8 @@ export class Graph {
   }
 
   private confined(name: string, written: string): string {
-    const path = posix.normalize(written).replace(/(?<=.)\/$/, '');
-    if (!posix.isAbsolute(path) && !/^\.\.(\/|$)/.test(path)) return path;
+    const path = pathOf(written);
+    if (!isOutside(path)) return path;
     const problem = `${keyPath(['artifacts', name, 'path'])}: "${written}" is absolute, or outside the workspace.`;
     throw configError(this.file, problem, 'Give a path within the workspace, from its root.');
   }

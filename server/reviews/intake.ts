@@ -82,7 +82,7 @@ export class Intake {
     const { trust, sender, environments } = this.parts;
     const tasks = checks.flatMap(({ task, found }) => (task && !found ? [task] : []));
     const commands = tasks.filter((task) => task.kind === 'command');
-    const claims = commands.map(({ grant }) => commandClaim(grant.keyPath, grant.command));
+    const claims = commands.map(({ keyPath, command }) => commandClaim(keyPath, command));
     if (!trusted) trust.require(repositoryOf(placeOf(subject.workspace)), claims, subject.projectFile);
     const reviewers: Record<number, Reviewer> = {};
     for (const [number, pin] of pins.entries()) {

@@ -1,16 +1,12 @@
-import { SpoolError } from '../contract/errors.ts';
-import type { ToolCall } from '../contract/events.ts';
-import { wires } from '../providers/wires.ts';
 import type { MessageRun } from '../sessions/message-run.ts';
-import type { StoredEvent } from '../store/event-log.ts';
 import { sha256 } from '../store/hash.ts';
-import { InvalidAnswer, parseAnswer, requireInFile, type ValidAnswer } from './answer.ts';
-import { linesOf } from './briefing.ts';
+import { parseAnswer, requireInFile, type ValidAnswer } from './answer.ts';
 import { identify } from './finding-ids.ts';
 import type { Scope } from './inputs.ts';
 import type { Parts } from './parts.ts';
 import { CHANGE_EVAL, WHOLE_PROJECT } from './plan-change.ts';
-import { some } from './prompt.ts';
+import { linesOf } from './show-files.ts';
+import { lookupsOf, requireSight } from './sight.ts';
 import type { AgentTask, Job } from './task.ts';
 import type { Basis, NewVerdict } from './verdicts.ts';
 
@@ -21,13 +17,11 @@ export const sightOf = ({ part, scope }: AgentTask): Scope => (part ? WHOLE_PROJ
 
 /** Holds an answer against the snapshot that was reviewed. Throws an InvalidAnswer. */
 export async function judge(parts: Parts, job: Job<AgentTask>, run: MessageRun, text: string): Promise<Judgement> {
-  const { task, tree, denyRead, earlier, chain, unshown } = job;
+  const { task, tree, denyRead, earlier, chain, unshown, forced } = job;
   const { verdict, result, findings: reported } = await parseAnswer(text, task, chain > 0 ? earlier : []);
   const events = [...parts.log.read(run.sessionId, 0)];
-  const reads = readsOf(events);
-  if (verdict === 'GREEN') requireSight(events, unshown.length > 0 && reads.length === 0);
-  const calls = reads.map(({ call }) => call.arguments).join();
-  const unopened = unshown.filter((path) => !calls.includes(path));
+  const lookups = lookupsOf(events);
+  const notes = requireSight(unshown, events, lookups);
   const lines = await linesByPath(parts, job, reported);
   for (const finding of reported) requireInFile(finding, lines.get(finding.path));
 
@@ -36,24 +30,12 @@ export async function judge(parts: Parts, job: Job<AgentTask>, run: MessageRun, 
   const anchored = identify(task.part ? CHANGE_EVAL : job.eval, placed, (path) => lines.get(path) ?? [], earlier);
   const fixed = chain > 0 ? earlier.filter(({ id }) => !anchored.some((finding) => finding.id === id)) : [];
   const basis: Basis = {
-    ...{ tree, denyRead, scope: task.scope, settings: task.settings, chain },
+    ...{ tree, denyRead, scope: task.scope, settings: task.settings, chain, notes },
     anchors: anchored.map(({ anchor }) => anchor),
     fixed: fixed.map(({ anchor, ...finding }) => finding),
-    ...(task.part && { reads }),
-    ...(unopened.length > 0 && {
-      notes: [`Too much to show at once, and the reviewer did not open: ${some(unopened)}.`],
-    }),
+    ...(task.part && { forced, reads: lookups.map(({ call, text }) => ({ call, result: sha256(text) })) }),
   };
   return { verdict, result, findings: anchored.map(({ anchor, ...finding }) => finding), basis };
-}
-
-/** Nothing is GREEN for want of looking. */
-function requireSight(events: StoredEvent[], skippedUnshown: boolean): void {
-  if (skippedUnshown)
-    throw new InvalidAnswer('some files were not shown to you, and you looked at none. Use the tools first');
-  const cut = events.find((event) => event.type === 'warning' && event.message.includes('has not seen all of it'));
-  if (cut?.type !== 'warning') return;
-  throw new SpoolError('too_large', cut.message, "Or set the model's `context_window` to what the server takes.");
 }
 
 const DELETED: string[] = [];
@@ -71,16 +53,4 @@ async function linesByPath(
   const contents = await snapshots.blobs(files.map(({ blob }) => blob));
   for (const { path, blob } of files) lines.set(path, linesOf(contents.get(blob) ?? Buffer.of()));
   return lines;
-}
-
-function readsOf(events: StoredEvent[]): NonNullable<Basis['reads']> {
-  const reads = [];
-  let calls: ToolCall[] = [];
-  for (const event of events) {
-    if (event.type === 'reply') calls = wires[event.wire].read(event.items).calls;
-    if (event.type !== 'tool_result') continue;
-    const call = calls.find(({ id }) => id === event.callId);
-    if (call) reads.push({ call, result: sha256(event.text) });
-  }
-  return reads;
 }

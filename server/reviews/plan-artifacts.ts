@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
-import { join, posix } from 'node:path';
-import type { AgentEval, CommandEval } from '../config/artifacts.ts';
+import { join } from 'node:path';
+import { type AgentEval, type CommandEval, withPaths } from '../config/artifacts.ts';
 import { configError, keyPath } from '../config/parse.ts';
 import type { Pin } from '../contract/settings.ts';
 import { randomId } from '../store/hash.ts';
 import type { Snapshot } from '../workspace/snapshots.ts';
 import { requireValidSchema } from './answer.ts';
 import { DISMISSALS_FILE } from './dismissals.ts';
-import { type DeclaredEval, Graph, withPaths } from './graph.ts';
+import { type DeclaredEval, Graph } from './graph.ts';
 import { type Inputs, leftOutOfScope, type Scope, type Selector, selectorOfPath } from './inputs.ts';
+import { namedBy } from './named-files.ts';
 import { reviewerSettings, some } from './prompt.ts';
 import type { Subject } from './subject.ts';
 import { type AgentTask, type CommandTask, keyOf, type Planned, type PlannedCheck, type Task } from './task.ts';
@@ -19,13 +20,6 @@ export const HIDDEN_FROM_REVIEWERS = `/${DISMISSALS_FILE}`;
 
 export const leftOutNote = (paths: string[]): string =>
   `Too large or unreadable, so no reviewer can see it: ${some(paths)}. Leave it out with .gitignore, \`exclude\` or \`deny_read\`.`;
-
-/** The files and folders that a command's arguments may name. One that does not exist yet counts once it does. */
-function namedBy(command: string[], root: string): Selector[] {
-  const words = command.flatMap((argument) => [argument, ...(argument.match(/^[\w-]+=(.+)$/)?.slice(1) ?? [])]);
-  const paths = words.filter(Boolean).map((word) => posix.relative(root, posix.resolve(root, word)) || '.');
-  return [...new Set(paths)].filter((path) => !/^\.\.(\/|$)/.test(path)).map(selectorOfPath);
-}
 
 /** Turns the selected evals of a spool.toml into checks with keys. */
 export class ArtifactPlanner {
@@ -84,45 +78,51 @@ export class ArtifactPlanner {
 
     const denied = reviewer.pin.config.deny_read.filter((glob) => !this.subject.denyRead.includes(glob));
     const scope: Scope = { selectors: reads, hidden: [HIDDEN_FROM_REVIEWERS, ...denied] };
+    // The eval's profile may deny more than the others do.
+    for (const selector of denied.length > 0 ? reads : []) await this.requireFiles(selector, scope.hidden);
     const criteria = { instruction: withPaths(declared.instruction, reads), red_at, pass_schema, fail_schema };
     const artifacts = reads.map(({ name, path }) => [name, path]);
     const settings = { kind: 'agent', ...criteria, budget, artifacts, ...reviewerSettings(reviewer.pin) };
     return { kind: 'agent', ...criteria, reviewer: reviewer.number, scope, settings };
   }
 
-  private commandTask({ reads, keyPath }: DeclaredEval, declared: CommandEval): Undigested<CommandTask> {
+  private async commandTask({ reads, keyPath }: DeclaredEval, declared: CommandEval): Promise<Undigested<CommandTask>> {
     const { timeout, mutex, inputs } = declared;
     const command = declared.command.map((argument) => withPaths(argument, reads));
     // An artifact's placeholder stands for its own files, and not for all in its folder.
     const written = declared.command.filter((argument) => !reads.some(({ name }) => argument.endsWith(`{${name}}`)));
-    const named = namedBy(
-      written.map((argument) => withPaths(argument, reads)),
-      this.subject.workspace,
-    );
+    const named =
+      inputs &&
+      (await namedBy(
+        written.map((argument) => withPaths(argument, reads)),
+        this.subject,
+        this.inputs,
+      ));
     return {
       ...{ kind: 'command', command, timeout, mutex },
-      grant: { keyPath: `${keyPath}.command`, command: declared.command },
-      scope: { selectors: inputs ? [...reads, ...named] : [selectorOfPath('.')], hidden: [] },
+      keyPath: `${keyPath}.command`,
+      scope: { selectors: named ? [...reads, ...named.selectors] : [selectorOfPath('.')], hidden: [] },
       settings: {
         kind: 'command',
         command,
         timeout,
         mutex: mutex ?? null,
         platform: `${process.platform} ${process.arch}`,
+        'ignored files among its arguments': named?.ignored ?? {},
       },
     };
   }
 
-  private async requireFiles(selector: Selector): Promise<void> {
+  private async requireFiles(selector: Selector, hidden = [HIDDEN_FROM_REVIEWERS]): Promise<void> {
     const { name, path } = selector;
     const { tree } = this.snapshot;
     const refuse = (problem: string, hint: string) =>
       configError(this.graph.file, `${keyPath(['artifacts', name, 'path'])}: "${path}" ${problem}.`, hint);
-    const { count, isLink } = await this.inputs.measure(tree, selector, [HIDDEN_FROM_REVIEWERS]);
+    const { count, isLink } = await this.inputs.measure(tree, selector, hidden);
     if (isLink) throw refuse('is a symbolic link', 'Name what it points to, which must be within the workspace.');
     if (count > 0 || leftOutOfScope(this.snapshot, { selectors: [selector], hidden: [] }).length > 0) return;
     if ((await this.inputs.measure(tree, selectorOfPath(path), [])).count > 0) {
-      throw refuse('has no file that `include` and `exclude` let through', 'Correct the globs.');
+      throw refuse('has no file that `include`, `exclude` and `deny_read` let through', 'Correct the globs.');
     }
     if (this.subject.isWorkingTree && existsSync(join(this.subject.workspace, path))) {
       throw refuse(

@@ -3,6 +3,7 @@ import type { SharedVerdict, Wanted } from '../contract/team-store.ts';
 import { randomId, sha256 } from '../store/hash.ts';
 import type { ToolContext } from '../tools/tool.ts';
 import { contradiction } from './answer.ts';
+import { isOutside } from './inputs.ts';
 import type { Parts } from './parts.ts';
 import { WHOLE_PROJECT } from './plan-change.ts';
 import { some } from './prompt.ts';
@@ -11,8 +12,11 @@ import { type Basis, isReusable } from './verdicts.ts';
 import type { NewCheck } from './verification-table.ts';
 
 /** Whether a teammate's verdict is one that this task could have given. */
-const couldGive = (task: Task, { verdict, findings }: SharedVerdict): boolean =>
-  task.kind === 'agent' ? !contradiction(verdict, findings, task.red_at) : findings.length === 0;
+function couldGive(task: Task, shared: SharedVerdict): boolean {
+  const { verdict, findings } = shared;
+  if (task.kind !== 'agent') return findings.length === 0 && isReusable(shared);
+  return !contradiction(verdict, findings, task.red_at) && findings.every(({ path }) => !isOutside(path));
+}
 
 /** Finds the verdicts that still hold, and says why one does not. */
 export class Reuse {
@@ -63,8 +67,11 @@ export class Reuse {
         if (task?.kind !== 'agent' || !task.part) continue;
         const { diffKey } = task.part;
         for (const { shared, basis, checkId, sessionId } of verdicts.ofDiff(diffKey)) {
-          if (shared.key === key) break;
-          if (!basis || !(await holds(basis))) continue;
+          if (shared.key === key || verdicts.isOverruled(shared)) break;
+          if (!basis || !(await holds(basis))) {
+            if (basis?.forced) break;
+            continue;
+          }
           const { id, createdAt, supersedes, ...judged } = shared;
           const { workspace } = request;
           verdicts.add({ ...judged, key, diffKey, workspace, forced: false, checkId, sessionId, basis });

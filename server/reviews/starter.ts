@@ -5,7 +5,7 @@ import { Briefings } from './briefing.ts';
 import { COMMAND_KIND, type CommandState } from './command-executor.ts';
 import type { Parts } from './parts.ts';
 import { roomOf } from './prompt.ts';
-import { isOfWorkingTree, type Job, type Means } from './task.ts';
+import { ALL_SHOWN, isOfWorkingTree, type Job, type Means } from './task.ts';
 import type { CheckRecord, VerificationRecord } from './verification-table.ts';
 
 /** Gives a check that is ready its attempt: one that is under way, or a new one. */
@@ -50,7 +50,7 @@ export class Starter {
     const task = table.task(verification, check);
     const job: Job = {
       ...{ eval: check.eval, key: check.key, task, workspace, tree: plan.snapshot.tree, denyRead: plan.denyRead },
-      ...{ forced: plan.request.force ?? false, earlier: [], chain: 0, unshown: [] },
+      ...{ forced: plan.request.force ?? false, earlier: [], chain: 0, unshown: ALL_SHOWN },
     };
     if (task.kind === 'command') {
       const preview = `${check.eval}: ${task.command.join(' ')}`.slice(0, 200).toWellFormed();

@@ -31,8 +31,8 @@ export interface CommandTask extends TaskOfAnyKind {
   command: string[];
   timeout: string;
   mutex?: string | undefined;
-  /** The grant that it needs, and what spool.toml declares there. */
-  grant: { keyPath: string; command: string[] };
+  /** Where spool.toml declares the command. */
+  keyPath: string;
 }
 
 export interface HumanTask extends TaskOfAnyKind {
@@ -111,6 +111,16 @@ export interface Job<Kind extends Task = Task> {
   earlier: AnchoredFinding[];
   /** How many re-reviews of a diff lead up to this one, itself included. 0 for a full review. */
   chain: number;
-  /** The files that did not fit in the reviewer's first message. */
-  unshown: string[];
+  unshown: Unshown;
 }
+
+/** The files whose content is not in a reviewer's first message. */
+export interface Unshown {
+  /** Those under review, which it must read to their end. */
+  toRead: { path: string; lines: number }[];
+  /** Those of other artifacts, which it may look up. */
+  references: string[];
+  binary: string[];
+}
+
+export const ALL_SHOWN: Unshown = { toRead: [], references: [], binary: [] };

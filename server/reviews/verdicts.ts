@@ -22,6 +22,8 @@ export interface Basis {
   fixed?: RecordedFinding[];
   /** For a part of a change: each tool call, and the hash of its result. */
   reads?: { call: ToolCall; result: string }[];
+  /** For a part of a change: no older verdict on its diff carries over. */
+  forced?: boolean;
   notes?: string[];
 }
 
@@ -106,9 +108,19 @@ export class Verdicts {
     return this.select('diff_key = ? ORDER BY position DESC LIMIT 3', diffKey);
   }
 
-  /** The reusable verdicts that were made in a workspace, oldest first. */
+  /** Whether a teammate's verdict has since been used in its place. */
+  isOverruled({ id, key }: SharedVerdict): boolean {
+    const sql = `SELECT 1 FROM verdicts WHERE id > :key || '/' AND id < :key || '0'
+      AND position > (SELECT position FROM verdicts WHERE id = :id)`;
+    return !!this.store.get(sql, { id, key });
+  }
+
+  /** The reusable verdicts that were made in a workspace, or that it reuses from another here. Oldest first. */
   madeIn(workspace: string): SharedVerdict[] {
-    const made = this.select('workspace = ? AND publisher IS NULL ORDER BY position', workspace);
+    const isUsed = 'id IN (SELECT verdict_id FROM latest_verdicts WHERE workspace = :workspace)';
+    const made = this.select(`(workspace = :workspace OR ${isUsed}) AND publisher IS NULL ORDER BY position`, {
+      workspace,
+    });
     return made.map(({ shared }) => shared).filter(isReusable);
   }
 
