@@ -158,6 +158,17 @@ test('a human eval waits across a restart, holds for its exact inputs, and lets 
   expect(outcomes(await verify(spool))).toEqual({ 'terms/legal': 'RED reused', 'site/after': 'BLOCKED' });
 });
 
+test("a sign-off by an eval's name is never taken for files that have since changed", async () => {
+  const files = { ...folders('notes'), 'spool.toml': declaring({ notes: { legal: { kind: 'human' } } }) };
+  const spool = await startSpool({ files });
+  const { id } = only(await verify(spool));
+  writeFiles(spool.workspace, { 'notes/a.txt': 'what the person reads' });
+
+  const byName = await spool.cli(['signoff', 'notes/legal', 'green']);
+  expect(byName).toMatchObject({ code: 2, stderr: expect.stringContaining('have changed') });
+  expect((await spool.cli(['signoff', id, 'green'])).stdout).toContain('will ask again');
+});
+
 test('a sign-off starts nothing for the old files of a verification that was asked again', async () => {
   const model = await fakeModel(findBugs);
   const toml = declaring({ terms: { legal: { kind: 'human' } }, site: { review: agent('Against {terms}.') } });

@@ -12,8 +12,6 @@ export interface Base {
   warning?: string;
 }
 
-const NOTHING: Base = { name: 'nothing' };
-
 /** The remote's and the local copy of the default branch: the one that the remote names, or else a usual one. */
 async function defaultBranch(root: string): Promise<string[]> {
   const named = (await askGit(root, ['symbolic-ref', '--quiet', `${REMOTE}HEAD`]))?.slice(REMOTE.length);
@@ -57,7 +55,7 @@ export async function findBase(root: string, { commit, base, staged }: ReviewReq
       'Give --base a branch, a tag or a commit.',
     );
   }
-  if (!tip) return NOTHING;
+  if (!tip) return { name: head };
   if (base !== undefined) return forkPoint(root, tip, [base]);
   if (staged) return { commit: tip, name: head };
 
@@ -73,5 +71,5 @@ export async function findBase(root: string, { commit, base, staged }: ReviewReq
   if (commit === undefined || found.commit !== tip) return found;
   // A commit that is on the default branch already stands for its own change.
   const parent = await resolveCommit(root, `${tip}^`);
-  return { ...found, ...NOTHING, commit: parent, ...(parent && { name: 'its parent' }) };
+  return { ...found, commit: parent, name: 'its parent' };
 }

@@ -81,7 +81,7 @@ export class ChangePlanner {
       denied.length > 0 && `Not reviewed, as \`deny_read\` hides it: ${some(denied, 20)}.`,
       binary.length > 0 && `Binary, so the reviewer is told only that it changed: ${some(binary, 20)}.`,
     ].filter((warning) => typeof warning === 'string');
-    return { checks, pins: [pin], warnings, subject: `${name} against ${base.name}` };
+    return { checks, pins: [pin], warnings, subject: base.commit ? `${name} against ${base.name}` : `all of ${name}` };
   }
 
   private async diffsSince(before: Snapshot, { commit }: Base): Promise<{ diffs: Piece[]; overlong: string[] }> {

@@ -3,7 +3,7 @@ import { SpoolError } from '../contract/errors.ts';
 import type { PlacedCheck, SignoffRequest } from '../contract/reviews.ts';
 import { findWorkspace } from '../workspace/root.ts';
 import type { Parts } from './parts.ts';
-import { isSameJson } from './task.ts';
+import { isOfWorkingTree, isSameJson, type Task } from './task.ts';
 import { placeOfCheck, type VerificationRecord } from './verification-table.ts';
 import type { Verifier } from './verifier.ts';
 
@@ -34,12 +34,21 @@ export class Signoffs {
   }
 
   /** `name` is a check's id, or an eval's. The verdict goes to every check that waits for the same key. */
-  sign(name: string, { verdict, note, workspace: folder, env }: SignoffRequest): PlacedCheck {
+  async sign(name: string, { verdict, note, workspace: folder, env }: SignoffRequest): Promise<PlacedCheck> {
     const { store, table, views, verdicts } = this.parts;
     const { id, key, verificationId, workspace } = this.waitingCheck(name, folder);
     const { record, checks } = views.standing(verificationId);
     const { plan } = record;
-    const { scope, settings } = table.task(record, { number: checks.findIndex((check) => check.id === id) + 1 });
+    const task = table.task(record, { number: checks.findIndex((check) => check.id === id) + 1 });
+    const { scope, settings } = task;
+    const hasMoved = await this.hasMoved(record, task);
+    // An eval's name means the files that the person has before them, while a check's id means that check's.
+    if (hasMoved && name !== id) {
+      const hint = `\`spool verify ${name}\` asks about them as they are now.`;
+      throw new SpoolError('conflict', `The files of ${name} have changed since it was asked for a sign-off.`, hint);
+    }
+    // Someone else may have answered meanwhile.
+    this.waitingCheck(id, folder);
     store.write(() => {
       const verdictId = verdicts.add({
         ...{ key, workspace, checkId: id, kind: 'human', verdict, findings: [], usage: noUsage, incremental: false },
@@ -51,12 +60,22 @@ export class Signoffs {
       for (const verification of open.toReversed()) {
         const check = table.checks(verification).find((each) => each.key === key && !each.verdictId);
         if (!check) continue;
-        table.updateCheck(verification, check, { verdictId, source: check.id === id ? 'executed' : 'reused' });
+        table.updateCheck(verification, check, {
+          verdictId,
+          ...(check.id === id ? { source: 'executed', filesChanged: hasMoved ? 1 : 0 } : { source: 'reused' }),
+        });
         if (check.id !== id && isReplaced(verification, open)) this.verifier.retire(verification);
         else this.verifier.wake(verification.id, env);
       }
     });
     return views.check(id);
+  }
+
+  private async hasMoved({ workspace, plan }: VerificationRecord, { scope, digest }: Task): Promise<boolean> {
+    if (!isOfWorkingTree(plan.request)) return false;
+    const { inputs } = this.parts;
+    const now = await inputs.now({ root: workspace, denyRead: plan.denyRead }).catch(() => undefined);
+    return !now || (await inputs.digest(now, scope)) !== digest;
   }
 
   private waitingCheck(name: string, folder: string | undefined): PlacedCheck {

@@ -69,6 +69,9 @@ export function registerFindings(program: Command, cli: Cli): void {
       const client = await cli.connect();
       const body = { verdict, note, workspace: cli.path(), env: client.env } as const;
       const check = await client.call('POST /v1/checks/:id/signoff', { params: { id }, body });
-      await cli.print(check, () => `${oneLine(check.eval)} is ${verdict}, for as long as its files stay as they were.`);
+      const reach = check.filesChanged
+        ? 'for its files as they were. They have changed since, so `spool verify` will ask again.'
+        : 'for as long as its files stay as they are.';
+      await cli.print(check, () => `${oneLine(check.eval)} is ${verdict}, ${reach}`);
     });
 }
