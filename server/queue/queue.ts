@@ -1,8 +1,10 @@
 import { EventEmitter } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf, SpoolError } from '../contract/errors.ts';
 import { type Ending, failure, type Outcome, type Wait } from '../contract/runs.ts';
 import type { Store } from '../store/store.ts';
-import { explainStoreError } from '../store/store-error.ts';
+import { DamagedStore, explainStoreError, isStoreFailure } from '../store/store-error.ts';
+import { Alarm } from './alarm.ts';
 import type { NewRun, RunRecord, RunTable } from './run-table.ts';
 
 /** Does the work of one kind of run. */
@@ -21,7 +23,8 @@ export interface Capacity {
 /** After this many crashes without progress a run is retried alone, so that one more is its own doing. */
 const CRASHES_BEFORE_ALONE = 3;
 const STORE_RETRY_MS = 2000;
-const LONGEST_SLEEP_MS = 3_600_000;
+/** What ends these waits can be missed while no queue is working, so their runs look again. */
+const RECHECKED_WAITS = ['key', 'config', 'agents'] as const;
 
 interface Slot {
   lane: string;
@@ -29,15 +32,23 @@ interface Slot {
   vacated: Promise<void>;
 }
 
-const isStoreFailure = (error: unknown): boolean =>
-  error instanceof SpoolError && ['disk_full', 'store_unavailable'].includes(error.code);
+type Events = {
+  /** After the commit. */
+  change: [run: RunRecord];
+  fault: [error: unknown];
+  /** At the start, and once it has got over a failed write: whatever else that write cut can go on. */
+  resumed: [];
+  clockSetBack: [ms: number];
+};
 
-/** Accepts runs, gives them slots, and sees each to exactly one final state. `change` fires after the commit. */
-export class Queue extends EventEmitter<{ change: [run: RunRecord]; fault: [error: unknown] }> {
+/** Accepts runs, gives them slots, and sees each to exactly one final state. */
+export class Queue extends EventEmitter<Events> {
   private readonly slots = new Map<string, Slot>();
   private executors: Record<string, Executor> = {};
   private state: 'halted' | 'working' | 'stopped' = 'halted';
-  private timer: NodeJS.Timeout | undefined;
+  private readonly alarm = new Alarm();
+  /** The failure of the store that has halted it. */
+  haltedBy: unknown;
 
   constructor(
     private readonly store: Store,
@@ -46,7 +57,7 @@ export class Queue extends EventEmitter<{ change: [run: RunRecord]; fault: [erro
   ) {
     super();
     this.setMaxListeners(0);
-    store.on('rollback', (error) => this.haltAndRetry(error));
+    store.on('rollback', (error, windDown) => windDown(this.halt(error)));
   }
 
   /** Carries on with all that the last daemon left. */
@@ -63,6 +74,7 @@ export class Queue extends EventEmitter<{ change: [run: RunRecord]; fault: [erro
   }
 
   accept(run: NewRun): RunRecord {
+    if (this.haltedBy) throw this.haltedBy;
     return this.change(() => [this.runs.insert(run)])[0] as RunRecord;
   }
 
@@ -88,8 +100,8 @@ export class Queue extends EventEmitter<{ change: [run: RunRecord]; fault: [erro
   }
 
   wakeAll(reason: Wait['reason']): void {
-    const waiting = this.runs.open().filter(({ wait }) => wait?.reason === reason);
-    this.guarded(() => this.change(() => waiting.flatMap(({ id }) => this.runs.wake(id))));
+    const waiting = () => this.runs.open().filter(({ wait }) => wait?.reason === reason);
+    this.guarded(() => this.change(() => waiting().flatMap(({ id }) => this.runs.wake(id))));
   }
 
   /** Takes the session's steering runs into `host`, in order of acceptance. */
@@ -99,22 +111,34 @@ export class Queue extends EventEmitter<{ change: [run: RunRecord]; fault: [erro
 
   saveState(run: RunRecord, progressed: boolean): void {
     this.runs.saveState(run, progressed);
-    if (progressed && run.crashes >= CRASHES_BEFORE_ALONE) this.dispatch();
+    if (progressed && run.crashes >= CRASHES_BEFORE_ALONE) this.dispatchSoon();
   }
 
   /** Fills the free slots, and sets the one timer for the next run that sleeps. */
   dispatch(): void {
     if (this.state !== 'working') return;
     this.guarded(() => {
+      this.followClock();
       for (const run of this.runs.due(Date.now())) this.announce(this.runs.wake(run.id));
       for (let next = this.nextToClaim(); next; next = this.nextToClaim()) {
         for (const run of this.announce(this.runs.claim(next.id))) this.occupySlot(run);
       }
-      clearTimeout(this.timer);
       const wakeAt = this.runs.nextWakeAt();
-      if (wakeAt === null) return;
-      this.timer = setTimeout(() => this.dispatch(), Math.min(wakeAt - Date.now(), LONGEST_SLEEP_MS));
+      if (wakeAt === null) this.alarm.clear();
+      else this.alarm.set(wakeAt, () => this.dispatch());
     });
+  }
+
+  /** Not now: the caller may be within a larger write, which could still be undone. */
+  private dispatchSoon(): void {
+    queueMicrotask(() => this.dispatch());
+  }
+
+  private followClock(): void {
+    const setback = this.alarm.takeSetback();
+    if (setback === 0) return;
+    this.runs.bringWakesForward(setback);
+    this.emit('clockSetBack', setback);
   }
 
   private nextToClaim(): RunRecord | undefined {
@@ -152,13 +176,14 @@ export class Queue extends EventEmitter<{ change: [run: RunRecord]; fault: [erro
         if (outcome && outcome.status !== 'waiting') return this.finish(current, outcome);
         if (!outcome || current.cancelling) return this.finish(current, { status: 'cancelled' });
         this.executorOf(run).settled(current, outcome);
+        this.followClock();
         return this.runs.suspend(run.id, outcome.wait);
       }),
     );
   }
 
   private outcomeOfFault(error: unknown): Outcome | undefined {
-    if (isStoreFailure(error)) return void this.haltAndRetry(error);
+    if (isStoreFailure(error)) return void this.halt(error);
     if (error instanceof SpoolError) return failure(error.code, error.message, error.hint);
     this.emit('fault', error);
     return failure('internal', `Spool failed: ${messageOf(error)}`, 'Send again. `spool daemon logs` has the details.');
@@ -188,22 +213,36 @@ export class Queue extends EventEmitter<{ change: [run: RunRecord]; fault: [erro
   private resume(crashed: boolean): void {
     if (this.state === 'stopped') return;
     this.state = 'working';
+    this.haltedBy = undefined;
     this.guarded(() => this.recover(crashed));
+    for (const reason of RECHECKED_WAITS) this.wakeAll(reason);
     this.dispatch();
+    if (this.state === 'working') this.guarded(() => this.emit('resumed'));
   }
 
-  /** A write that is lost is a crash in miniature: drop what is in memory, and recover from what is stored. */
-  private haltAndRetry(error: unknown): void {
-    if (this.state !== 'working') return;
+  /**
+   * A write that is lost is a crash in miniature: drop what is in memory, and recover from what is stored.
+   * Resolves once no run is executing.
+   */
+  private async halt(thrown: unknown): Promise<void> {
+    if (this.state !== 'working') return this.abortAll();
+    const error = explainStoreError(thrown);
     this.state = 'halted';
+    if (isStoreFailure(error)) this.haltedBy = error;
     this.emit('fault', error);
-    void this.abortAll().then(() => {
-      this.timer = setTimeout(() => this.resume(false), STORE_RETRY_MS);
-    });
+    await this.abortAll();
+    // To go on before a reply can be stored would pay for it again and again.
+    if (!(error instanceof DamagedStore)) void this.resumeWithRoom();
+  }
+
+  private async resumeWithRoom(): Promise<void> {
+    do await delay(STORE_RETRY_MS);
+    while (this.state === 'halted' && !(await this.store.hasRoom()));
+    this.resume(false);
   }
 
   private async abortAll(): Promise<void> {
-    clearTimeout(this.timer);
+    this.alarm.clear();
     const slots = [...this.slots.values()];
     for (const { controller } of slots) controller.abort();
     await Promise.all(slots.map(({ vacated }) => vacated));
@@ -214,14 +253,13 @@ export class Queue extends EventEmitter<{ change: [run: RunRecord]; fault: [erro
     try {
       work();
     } catch (error) {
-      this.haltAndRetry(error);
+      void this.halt(error);
     }
   }
 
   private change(work: () => RunRecord[]): RunRecord[] {
     const changed = this.store.write(() => this.announce(work()));
-    // Not now: the caller may be within a larger write, which could still be undone.
-    queueMicrotask(() => this.dispatch());
+    this.dispatchSoon();
     return changed;
   }
 

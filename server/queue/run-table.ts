@@ -40,6 +40,9 @@ const COLUMNS = `position, id, kind, session_id AS sessionId, number, lane, stat
   crashes, wait, request_hash AS requestHash, error, active_ms AS activeMs, created_at AS createdAt,
   ended_at AS endedAt, state`;
 
+/** No run may ask to sleep for longer. */
+export const LONGEST_WAIT_MS = 3_600_000;
+
 const NEXT_TICKET = '(SELECT coalesce(max(ticket), 0) + 1 FROM runs WHERE ticket IS NOT NULL)';
 
 // The condition of the index runs_session_lock.
@@ -180,8 +183,16 @@ export class RunTable {
     return this.update(`wait = NULL, wake_at = NULL, ticket = ${NEXT_TICKET} WHERE id = ? AND wait IS NOT NULL`, id);
   }
 
+  /** A time later than any wait could end was set before the clock went back, with no daemon there to see it. */
   due(now: number): RunRecord[] {
-    return this.select('wake_at <= ? ORDER BY wake_at, position', now);
+    const asleep = 'SELECT position FROM runs WHERE wake_at';
+    const where = `position IN (${asleep} <= ? UNION ALL ${asleep} > ?) ORDER BY wake_at, position`;
+    return this.select(where, now, now + LONGEST_WAIT_MS);
+  }
+
+  /** Keeps each wait as long as it was, after the clock has been set back. */
+  bringWakesForward(ms: number): void {
+    this.store.run('UPDATE runs SET wake_at = wake_at - ? WHERE wake_at IS NOT NULL', ms);
   }
 
   nextWakeAt(): number | null {

@@ -6,7 +6,7 @@ import { codeOf, messageOf, SpoolError } from '../contract/errors.ts';
 import { randomId } from './hash.ts';
 import { runOffThread } from './off-thread.ts';
 import type { Store } from './store.ts';
-import { damagedStore, HOW_TO_RESTORE, isDamage } from './store-error.ts';
+import { DamagedStore, HOW_TO_RESTORE, isDamage } from './store-error.ts';
 
 const LEFT_OUT = [
   'config.toml, your own AGENTS.md and skills, keys, sign-ins and team tokens. They are files in the state folder.',
@@ -50,7 +50,7 @@ async function sync(path: string): Promise<void> {
 
 function explain(error: unknown, file: string): unknown {
   if (error instanceof SpoolError) return error;
-  if (isDamage(error)) return damagedStore(messageOf(error));
+  if (isDamage(error)) return new DamagedStore(messageOf(error));
   const code = codeOf(error);
   if (code === 'ENOENT' || code === 'ENOTDIR')
     return new SpoolError('invalid_request', `There is no folder ${dirname(file)}.`, 'Make it, or name another.');

@@ -6,24 +6,27 @@ export const HOW_TO_RESTORE =
 
 export const isDamage = (error: unknown): boolean => /^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error) ?? '');
 
-export const damagedStore = (problem: string): SpoolError =>
-  new SpoolError(
-    'store_unavailable',
-    `spool.db in the state folder is damaged: ${problem.replace(/\s+/g, ' ')}.`,
-    `The file is kept. To go back to a backup, ${HOW_TO_RESTORE} With no copy, Spool starts empty.`,
-  );
+export class DamagedStore extends SpoolError {
+  constructor(problem: string) {
+    super(
+      'store_unavailable',
+      `spool.db in the state folder is damaged: ${problem.replace(/\s+/g, ' ')}.`,
+      `The file is kept. To go back to a backup, ${HOW_TO_RESTORE} With no copy, Spool starts empty.`,
+    );
+  }
+}
 
 /** Puts SQLite's complaints about the file or the disk in a person's terms. Other errors pass through. */
 export function explainStoreError(error: unknown): unknown {
   const code = codeOf(error) ?? '';
-  if (code === 'SQLITE_FULL' || code === 'ENOSPC') {
+  if (['SQLITE_FULL', 'SQLITE_IOERR_SHMSIZE', 'ENOSPC', 'EDQUOT'].includes(code)) {
     return new SpoolError(
       'disk_full',
       'The disk that holds the state folder is full.',
-      'Free some space. Nothing that was accepted is lost, and it goes on by itself.',
+      'Free some space. Nothing that was accepted is lost, and a running daemon goes on by itself.',
     );
   }
-  if (isDamage(error)) return damagedStore(messageOf(error));
+  if (isDamage(error)) return new DamagedStore(messageOf(error));
   if (/^SQLITE_(IOERR|CANTOPEN|READONLY|BUSY)/.test(code)) {
     return new SpoolError(
       'store_unavailable',
@@ -32,4 +35,10 @@ export function explainStoreError(error: unknown): unknown {
     );
   }
   return error;
+}
+
+/** The store or its disk is at fault, and not the work that met the error. */
+export function isStoreFailure(thrown: unknown): boolean {
+  const error = explainStoreError(thrown);
+  return error instanceof SpoolError && ['disk_full', 'store_unavailable'].includes(error.code);
 }

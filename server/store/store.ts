@@ -1,10 +1,18 @@
+import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { statSync } from 'node:fs';
+import { rm, writeFile } from 'node:fs/promises';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import type Database from 'better-sqlite3';
 import { openPrivateDatabase } from './instance-lock.ts';
 import { migrate, refuseNewerFormat } from './migrate.ts';
 import { runOffThread } from './off-thread.ts';
-import { damagedStore, explainStoreError } from './store-error.ts';
+import { DamagedStore, explainStoreError } from './store-error.ts';
+
+/** Enough for the longest reply. */
+const ROOM_BYTES = 8 * 1024 * 1024;
+
+const lostTransaction = () => Object.assign(new Error('a transaction was given up'), { code: 'SQLITE_IOERR' });
 
 /** The writes of one turn of the event loop: one transaction, one sync. */
 class Batch {
@@ -18,13 +26,19 @@ class Batch {
 /**
  * SQLite with group commit. A write takes effect at once, so the code that uses it is synchronous, and
  * is committed at the end of the tick. Whatever leaves the process (a response, a model request, a
- * tool's effect) first awaits `committed()`. If a commit fails, `rollback` tells all who may have seen it.
+ * tool's effect) first awaits `committed()`. If a commit fails, `rollback` tells all who may have seen it,
+ * and writes are refused until the work that they pass to `windDown` has ended, so that none builds on a lost one.
  * `undone` fires for any write that is taken back, for those who cache what they read.
  */
-export class Store extends EventEmitter<{ rollback: [error: unknown]; undone: [] }> {
+export class Store extends EventEmitter<{
+  rollback: [error: unknown, windDown: (work: Promise<unknown>) => void];
+  undone: [];
+}> {
   private readonly statements = new Map<string, Database.Statement>();
   private batch: Batch | undefined;
   private writing = false;
+  /** Why writes are refused. */
+  private loss: unknown;
 
   private constructor(private readonly db: Database.Database) {
     super();
@@ -81,6 +95,9 @@ export class Store extends EventEmitter<{ rollback: [error: unknown]; undone: []
 
   /** Does all of `work` or, if it throws, none of it. */
   write<Result>(work: () => Result): Result {
+    // A read that fails can take the transaction with it, too.
+    if (this.batch && !this.db.inTransaction) this.abandon(this.batch, lostTransaction());
+    if (this.loss) throw this.loss;
     if (this.writing) return work();
     const batch = this.batch ?? this.begin();
     const hooksBefore = batch.afterCommit.length;
@@ -119,13 +136,23 @@ export class Store extends EventEmitter<{ rollback: [error: unknown]; undone: []
       this.write(() => this.db.exec('PRAGMA incremental_vacuum(512)'));
       await this.committed();
     }
-    this.afterCommit(() => this.db.inTransaction || this.db.pragma('wal_checkpoint(TRUNCATE)'));
+    // Not in an `afterCommit` hook, where a full disk would have nobody to throw to.
+    await this.committed();
+    if (!this.db.inTransaction) this.db.pragma('wal_checkpoint(TRUNCATE)');
+  }
+
+  /** Found by writing, since a quota does not show in the free space. */
+  async hasRoom(): Promise<boolean> {
+    const probe = `${this.path}.probe`;
+    const [written] = await Promise.allSettled([writeFile(probe, randomBytes(ROOM_BYTES), { mode: 0o600 })]);
+    await rm(probe, { force: true }).catch(() => {});
+    return written.status === 'fulfilled';
   }
 
   /** Reads every page, on another thread, and throws if one is damaged. Returns the file's size. */
   async checkIntegrity(): Promise<number> {
     const problem = await runOffThread({ path: this.path, readonly: true, sql: 'PRAGMA quick_check(1)' });
-    if (problem !== 'ok') throw damagedStore(`${problem}`);
+    if (problem !== 'ok') throw new DamagedStore(`${problem}`);
     return statSync(this.path).size;
   }
 
@@ -153,7 +180,7 @@ export class Store extends EventEmitter<{ rollback: [error: unknown]; undone: []
   }
 
   private commit(batch: Batch): void {
-    if (batch !== this.batch) return;
+    if (batch !== this.batch || this.loss) return;
     try {
       this.prepare('COMMIT').run();
     } catch (error) {
@@ -167,9 +194,18 @@ export class Store extends EventEmitter<{ rollback: [error: unknown]; undone: []
   }
 
   private abandon(batch: Batch, error: unknown): void {
-    this.batch = undefined;
-    batch.settle(explainStoreError(error));
+    if (this.loss) return;
+    this.loss = explainStoreError(error);
+    batch.settle(this.loss);
+    // It stays the current batch for this tick, for those who wrote to it and have yet to ask.
+    const tickOver = nextTick().then(() => {
+      this.batch = undefined;
+    });
+    const windingDown: Promise<unknown>[] = [tickOver];
     this.emit('undone');
-    this.emit('rollback', error);
+    this.emit('rollback', this.loss, (work) => windingDown.push(work));
+    void Promise.allSettled(windingDown).then(() => {
+      this.loss = undefined;
+    });
   }
 }
