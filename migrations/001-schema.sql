@@ -34,6 +34,9 @@ BEGIN SELECT RAISE(ABORT, 'events are never edited'); END;
 CREATE VIRTUAL TABLE event_words USING fts5 (
   text, content = '', contentless_delete = 1, detail = none, tokenize = 'porter unicode61 remove_diacritics 2'
 );
+-- The last event that the index has seen. It catches up in batches, and before each search.
+CREATE TABLE search_progress (event_id INTEGER NOT NULL) STRICT;
+INSERT INTO search_progress VALUES (0);
 CREATE TRIGGER events_leave_search AFTER DELETE ON events WHEN old.type IN ('message', 'reply')
 BEGIN DELETE FROM event_words WHERE rowid = old.id; END;
 

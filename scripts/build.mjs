@@ -57,10 +57,14 @@ const splitLazyPackages = {
   },
 };
 
+// To its importer such a file is CommonJS, whose default export is `module.exports` itself.
+const exposeDefault = `if (typeof module.exports === 'object' && typeof module.exports.default === 'function')
+  module.exports = Object.assign(module.exports.default, { ...module.exports });`;
+
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
   build({ ...shared, entryPoints: programs, plugins: [splitLazyPackages] }).then(() =>
-    build({ ...shared, entryPoints: lazyPackages }),
+    build({ ...shared, entryPoints: lazyPackages, footer: { js: exposeDefault } }),
   ),
   buildSdk(),
   bundlePage('dist/web'),

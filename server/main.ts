@@ -1,4 +1,5 @@
 import { chmodSync, mkdirSync, realpathSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import { type App, createApp } from './app.ts';
 import { UserConfigFile } from './config/user-config.ts';
 import { codeOf, messageOf, SpoolError } from './contract/errors.ts';
@@ -15,6 +16,8 @@ export async function runDaemon(
   stateFolder: string,
   address: { host?: string; port?: number } = {},
 ): Promise<'listening' | 'already-running'> {
+  // The daemon stays running, so a small heap is worth a few more collections.
+  setFlagsFromString('--optimize-for-size');
   mkdirSync(stateFolder, { recursive: true, mode: 0o700 });
   chmodSync(stateFolder, 0o700);
   const home = realpathSync(stateFolder);

@@ -158,6 +158,20 @@ describe('a window that is not what the config says', () => {
     expect(Math.max(...model.requests.map(({ raw }) => tokensOf(raw)))).toBeLessThan(WINDOW);
   });
 
+  test('a refusal of too many bytes costs the image, and not the window', async () => {
+    const model = await fakeModel(
+      ({ raw }) => (raw.includes(png) ? fail(413, 'Request Entity Too Large') : say('fine')),
+      anyBreaks,
+    );
+    const spool = await startSpool({ model, config: { context_window: 200_000 } });
+    const session = await spool.createSession();
+    await spool.ask(session, 'hi');
+
+    expect((await spool.ask(session, [{ type: 'image', data: png }])).answer).toBe('fine');
+    expect(await transitionsOf(spool, session)).toMatchObject([{ kind: 'repair' }]);
+    expect((await spool.api(`GET /v1/sessions/${session.id}/context`)).limit).toBe(200_000);
+  });
+
   test('with compaction off, an overflow fails the run', async () => {
     const spool = await startSpool({ model: await fakeModel(longReader(120), { contextWindow: 9000 }), files });
     const session = await spool.createSession({ context_window: 5000, context: { compact_at: false } });
@@ -211,6 +225,25 @@ describe('by hand', () => {
     expect(model.requests[4]?.history.map(({ text }) => text)).toEqual(['hi', 'one', 'again']);
     expect(model.requests[4]?.raw.startsWith(model.requests[0]?.raw.slice(0, -2) ?? '?')).toBe(true);
     expect(await transitionsOf(spool, session)).toEqual([]);
+  });
+
+  test('a summary is not held to the output schema, and one that is cut off is asked for again', async () => {
+    const model = await fakeModel(
+      [say('{}'), say('Done so f', { stop: 'length' }), say('Whole.'), say('{}')],
+      anyBreaks,
+    );
+    const spool = await startSpool({ model });
+    const output_schema = { type: 'object', properties: {}, required: [], additionalProperties: false };
+    const session = await spool.createSession({ output_schema });
+    await spool.ask(session, 'my password is hunter2');
+    const [message] = await spool.eventsOfType(session, 'message');
+    await spool.api(`POST /v1/sessions/${session.id}/compact?wait=true`, {});
+    await spool.api(`POST /v1/sessions/${session.id}/exclude?wait=true`, { seq: message?.seq });
+    await spool.ask(session, 'again');
+
+    expect(model.requests.map(({ body }) => !!body.text?.format)).toEqual([true, false, false, true]);
+    expect(openingOf(model.requests[3])).toContain('Whole.');
+    expect(model.requests[3]?.raw, 'an excluded message leaves the quotes too').not.toContain('hunter2');
   });
 
   test('a reset leaves an orientation and none of the conversation', async () => {

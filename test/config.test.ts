@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import type { Grant, ShownSetting } from '../server/contract/config.ts';
+import type { Pin } from '../server/contract/settings.ts';
 import { fakeModel, say } from './support/fake-model.ts';
 import { writeFiles } from './support/files.ts';
 import { startSpool, type TestSpool } from './support/spool.ts';
@@ -88,6 +89,17 @@ test('files saved on Windows give the pin of clean ones', async () => {
   expect(await pinNow()).toEqual(clean);
 });
 
+test("a project's schema cannot keep the daemon busy", async () => {
+  const spool = await startSpool({ model: await fakeModel([say(`"${'a'.repeat(60)}!"`)]) });
+  project(spool, 'output_schema = { type = "string", pattern = "^(a+)+$" }');
+  expect((await spool.ask(await spool.createSession(), 'hi')).error?.message).toContain('timed out');
+});
+
+test('a table has room for any letters', async () => {
+  const spool = await startSpool({ model: await fakeModel([]), config: { service_tier: '日本語' } });
+  expect((await spool.cli(['config', 'show'])).stdout).toMatch(/^service_tier +user +"日本語"$/m);
+});
+
 test('a broken spool.toml stops no session that exists', async () => {
   const spool = await startSpool({ model: await fakeModel([say('fine')]) });
   const session = await spool.createSession();
@@ -138,6 +150,35 @@ describe('trust', () => {
     await spool.createSession();
     project(spool, 'permissions = "full-access"');
     await spool.createSession({ permissions: 'read-only' });
+  });
+
+  test("a project cannot undo the user's own profile or limit on cost", async () => {
+    const config = { budget: { max_cost_usd: 1 }, profiles: { safe: { permissions: 'read-only' } } };
+    const spool = await startSpool({ model: await fakeModel([]), config });
+    project(spool, 'budget.max_cost_usd = 999\nprofiles.safe.permissions = "workspace-write"');
+    expect((await refusedSession(spool, { profile: 'safe' })).message).toMatch(/permissions, budget\.max_cost_usd/);
+  });
+
+  test('revoking it, or taking a key out, reaches sessions that exist; a broken file does not', async () => {
+    const spool = await startSpool({ model: await fakeModel(() => say('ok')) });
+    const asks = (variables: string) => `permissions = "full-access"\nshell.pass_env = [${variables}]`;
+    project(spool, asks('"A_TOKEN", "B_TOKEN"'));
+    await spool.cli(['trust']);
+    const session = await spool.createSession();
+    const allowed = async () => {
+      await spool.ask(session, 'hi');
+      const { config } = await spool.api<Pin>(`GET /v1/sessions/${session.id}/pin`);
+      return [config.permissions, ...config.shell.pass_env];
+    };
+
+    project(spool, '[[[');
+    await spool.killAndRestart();
+    expect(await allowed()).toEqual(['full-access', 'A_TOKEN', 'B_TOKEN']);
+    project(spool, asks('"A_TOKEN"'));
+    expect(await allowed()).toEqual(['full-access', 'A_TOKEN']);
+    await spool.cli(['trust', '--revoke']);
+    expect(await allowed()).toEqual(['workspace-write']);
+    expect(await spool.eventsOfType(session, 'warning')).toHaveLength(2);
   });
 
   test('it is bound to the content and the workspace, and --trust lasts for one call', async () => {

@@ -204,6 +204,30 @@ test("a lockfile holds no server's secrets or paths, and no catalogue values if 
   expect((await refusedReplay(spool, lockfile)).message).toContain('mcp_servers.docs has no command');
 });
 
+test("a secret in a server's command or address reaches no pin, lockfile or trust prompt", async () => {
+  const commands = [
+    ['--header', 'Authorization: Bearer planted'],
+    ['-e', 'API_TOKEN=planted'],
+    ['postgres://u:planted@db/x'],
+    ['--api-key', 'planted'],
+  ];
+  const mcp_servers = {
+    ...Object.fromEntries(
+      commands.map((words, index) => [`s${index}`, { command: ['false', ...words], env: { A: 'planted' } }]),
+    ),
+    web: { url: `${(await fakeModel([])).url}/planted0123456789abcdef/mcp` },
+    plain: { command: ['false', '--stdio'], env: { A: 'planted' } },
+  };
+  const spool = await startSpool({ model: await fakeModel([]), config: { mcp_servers } });
+  const session = await spool.createSession();
+  const lockfile = await lock(spool, session);
+
+  expect(lockfile + JSON.stringify(await spool.api(`GET /v1/sessions/${session.id}/pin`))).not.toContain('planted');
+  await spool.createSession(undefined, { lockfile });
+  const refusal = await refusedReplay(spool, lockfile.replace('[config.mcp_servers.plain]', '$&\ntimeout = "1s"'));
+  expect(JSON.stringify(refusal)).toMatch(/^(?!.*planted).*needs_trust.*--stdio/);
+});
+
 test('a failed export fails the creation and names the path', async () => {
   const spool = await startSpool({ model: await fakeModel([]), config: { lockfile: { export_dir: 'a-file/locks' } } });
   writeFileSync(join(spool.home, 'a-file'), '');

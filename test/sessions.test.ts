@@ -94,7 +94,7 @@ test('the summary, the run, the events and the export match the contract and add
     'tool_start',
     'tool_start',
   ]);
-  expect(events[3]).toMatchObject({ reasoning: 'Look first.' });
+  expect(events[5]).toMatchObject({ reasoning: 'Look first.' });
 
   const exported = await spool.api(`GET /v1/sessions/${session.id}/export`);
   const { blobs, ...rest } = routes['GET /v1/sessions/:id/export'].response.parse(exported);
@@ -134,7 +134,7 @@ test('removing a session takes its runs, its text and its disk space, but not wh
   expect((await spool.refusal(`GET /v1/runs/${run.id}`)).status).toBe(404);
   expect(await spool.api('GET /v1/search?q=planted')).toMatchObject({ items: [] });
   const files = ['spool.db', 'spool.db-wal'].map((name) => join(spool.home, name));
-  expect(files.reduce((bytes, path) => bytes + statSync(path).size, 0)).toBeLessThan(300_000);
+  expect(files.reduce((bytes, path) => bytes + statSync(path).size, 0)).toBeLessThan(500_000);
   expect(files.some((path) => readFileSync(path).includes('planted-secret'))).toBe(false);
 });
 

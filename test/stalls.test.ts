@@ -25,6 +25,7 @@ const looping: Record<string, (step: number) => Step> = {
   'edit and revert': (step) =>
     step === 0 ? callTool('read', { path: 'a.txt' }) : step % 2 ? edit('one', 'two') : edit('two', 'one'),
   'a new edit and its revert': (step) => shell(`echo ${step % 2 ? 'one' : step} > a.txt # ${step}`),
+  'the same long output, but for its timestamps': () => shell('date -u +%FT%T.%NZ; seq 1 20000; exit 1'),
   'the same failing test, but for its time': () => shell('echo "1 failed in $RANDOM ms"; exit 1'),
 };
 
@@ -34,6 +35,8 @@ const healthy: Record<string, (step: number) => Step> = {
   'edit and test, with changing results': (step) =>
     step % 2 ? shell('cat a.txt; exit 1') : shell(`echo ${step} > a.txt`),
   'the same check after each item of the plan': (step) => (step % 3 === 2 ? plan((step + 1) / 3) : read(1)),
+  'sleeping while a background process runs': (step) =>
+    step === 0 ? shell('tail -f /dev/null', { background: true }) : shell('sleep 0; test -f ready'),
   'waiting on a background process': (step) =>
     step === 0 ? shell('tail -f /dev/null', { background: true }) : callTool('output', { id: backgroundId, wait: 0 }),
 };

@@ -67,6 +67,11 @@ test("children spend their parent's budget, and obey agents.timeout", async () =
   const spool = await startSpool({ model });
 
   const spent = await spool.ask(await spool.createSession({ budget: { max_tokens: 400 } }), 'parent greedy');
+  expect(
+    (await spool.ask(await spool.createSession({ budget: { max_steps: 3 } }), 'parent greedy')).usage.inputTokens,
+  ).toBe(300);
+  const late = await spool.ask(await spool.createSession({ budget: { timeout: '200ms' } }), 'parent slow');
+  expect(late.error?.message).toContain('budget.timeout');
   expect(spent).toMatchObject({ error: { code: 'budget_exceeded' }, usage: { inputTokens: 400 } });
   expect(
     (await spool.ask(await spool.createSession({ agents: { timeout: '100ms' } }), 'parent slow')).answer,

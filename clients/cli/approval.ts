@@ -9,6 +9,7 @@ import {
   type Run,
 } from '../sdk/index.ts';
 import { ask, canAsk } from './input.ts';
+import { shortId } from './terminal/format.ts';
 import type { Screen } from './terminal/screen.ts';
 import { err, indent, oneLine, plain } from './terminal/text.ts';
 
@@ -22,8 +23,9 @@ export const choicesText = ({ rule }: Approval): string =>
 export function parseAnswer(line: string, { rule }: Approval): ApprovalAnswer | undefined {
   if (/^y(es)?$/i.test(line)) return { decision: 'once' };
   if (/^a(lways)?$/i.test(line) && rule !== null) return { decision: 'always' };
-  const denied = line.match(/^no?\b[\s,:]*(.*)/is);
-  return denied ? { decision: 'deny', reason: denied[1] || undefined } : undefined;
+  // In "no network" the first word is part of the reason.
+  const reason = line.replace(/^(n\b[\s,:.]*|no([,:.]\s*|$))/i, '');
+  return /^no?\b/i.test(line) ? { decision: 'deny', reason: reason || undefined } : undefined;
 }
 
 /** Asks until there is an answer, here or from another client. False at the end of input. */
@@ -40,7 +42,8 @@ async function settle(client: Client, id: string, blocked: Run, signal: AbortSig
   };
   watch(blocked.sessionId ?? approval.sessionId).catch(() => {});
   try {
-    process.stderr.write(`\n${questionText(approval)}\n`);
+    const asker = approval.runId === blocked.id ? '' : err('dim', `Sub-agent ${shortId(approval.sessionId)} asks:\n`);
+    process.stderr.write(`\n${asker}${questionText(approval)}\n`);
     for (;;) {
       const line = await ask(`${choicesText(approval)}: `, either);
       signal?.throwIfAborted();

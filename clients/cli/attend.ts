@@ -14,7 +14,9 @@ export async function attend(cli: Cli, client: Client, accept: () => Promise<Run
   const interruption = new AbortController();
   const { signal } = interruption;
   process.once('SIGINT', () => interruption.abort());
-  const accepted = await accept();
+  const accepted = await accept().catch((error) =>
+    signal.aborted ? process.exit(exitCodes.interrupted) : Promise.reject(error),
+  );
   if (detach && !signal.aborted) {
     await cli.print(accepted, () => accepted.id);
     if (process.stderr.isTTY) cli.note(`Accepted. Get the answer with: spool wait ${accepted.id}`);

@@ -34,7 +34,8 @@ export const canAsk = (): boolean => process.stdin.isTTY === true && process.std
 export async function ask(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
   const { createInterface } = await import('node:readline');
   const lines = createInterface({ input: process.stdin, output: process.stderr, prompt, signal });
-  lines.on('SIGINT', () => process.kill(process.pid, 'SIGINT')).prompt();
+  // Emitted and not sent, so that whoever asked knows of it by the time this returns.
+  lines.on('SIGINT', () => process.emit('SIGINT') && lines.close()).prompt();
   const { value } = await lines[Symbol.asyncIterator]().next();
   lines.close();
   return value?.trim();

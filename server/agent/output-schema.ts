@@ -1,9 +1,13 @@
+import { runInNewContext } from 'node:vm';
 import type { ValidateFunction } from 'ajv';
 import type { JsonObject } from '../contract/common.ts';
 import { messageOf, SpoolError } from '../contract/errors.ts';
 
 /** Says what is wrong with a value, if anything. */
 export type Validator = (value: unknown) => string | undefined;
+
+/** A schema can come from a clone, and one of its patterns could keep the daemon busy for ever. */
+const inTime = <Result>(work: () => Result): Result => runInNewContext('work()', { work }, { timeout: 1000 });
 
 /** `name` is how an error refers to the schema. */
 export async function compileSchema(schema: JsonObject, name: string): Promise<Validator> {
@@ -12,7 +16,7 @@ export async function compileSchema(schema: JsonObject, name: string): Promise<V
   let validate: ValidateFunction;
   try {
     // What people write for older drafts means the same in this one, and fetching a draft is out of the question.
-    validate = ajv.compile({ ...schema, $schema: undefined, $async: undefined });
+    validate = inTime(() => ajv.compile({ ...schema, $schema: undefined, $async: undefined }));
   } catch (error) {
     throw new SpoolError(
       'invalid_config',
@@ -20,8 +24,18 @@ export async function compileSchema(schema: JsonObject, name: string): Promise<V
       'Correct the schema.',
     );
   }
-  return (value) =>
-    validate(value) ? undefined : ajv.errorsText(validate.errors?.slice(0, 10), { dataVar: 'answer' });
+  return (value) => {
+    try {
+      if (inTime(() => validate(value))) return undefined;
+    } catch (error) {
+      throw new SpoolError(
+        'invalid_config',
+        `${name} could not be applied: ${messageOf(error)}.`,
+        'Simplify its patterns and references.',
+      );
+    }
+    return ajv.errorsText(validate.errors?.slice(0, 10), { dataVar: 'answer' });
+  };
 }
 
 /** Models often put their JSON in a code fence, though told not to. */

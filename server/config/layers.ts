@@ -12,6 +12,8 @@ export interface Layer {
   source: string;
   /** It came with a project or a lockfile, so part of it may need trust. */
   foreign: boolean;
+  /** The user's own profile of this name is part of what it is held against. */
+  profile?: string | undefined;
   settings: SettingsLayer;
 }
 

@@ -22,39 +22,44 @@ export const commandClaim = (key: string, command: string[]): Claim =>
 /** What a project's or a lockfile's settings are held against. */
 export interface Home {
   /** What the user's own config gives for a key. */
-  own(key: string): unknown;
+  own(key: string, profile: string | undefined): unknown;
+  /** The user has set a limit on cost themselves. */
+  limitsCost: boolean;
   /** The real path of a file that tools may not read, or nothing if they may. */
   outOfBounds(path: string): string | undefined;
 }
 
 /** What a setting does that only a person may allow, if anything. */
 export function claimOf({ key, value, layer }: Setting, home: Home): Claim | undefined {
-  if (!layer.foreign || isDeepStrictEqual(value, home.own(key))) return undefined;
+  const own = layer.foreign && home.own(key, layer.profile);
+  if (!layer.foreign || isDeepStrictEqual(value, own)) return undefined;
   if (value instanceof InFile) {
     const path = home.outOfBounds(value.path);
     return path ? claim(`${key}_file`, path, 'sends this file to the model, though tools may not read it') : undefined;
   }
   const when = (needed: boolean, effect: string) => (needed ? claim(key, value, effect) : undefined);
-  const adds = () => (value as string[]).some((item) => !(home.own(key) as string[]).includes(item));
+  const adds = () => (value as string[]).some((item) => !(own as string[]).includes(item));
   if (key === 'permissions') {
-    return when(allowsMore(value as Permissions, home.own(key) as Permissions), 'allows more than your config does');
+    return when(allowsMore(value as Permissions, own as Permissions), 'allows more than your config does');
+  }
+  if (key === 'budget.max_cost_usd' && layer.name !== 'lockfile') {
+    return when(home.limitsCost && (value as number) > (own as number), 'spends more than your config allows');
   }
   if (key === 'sandbox.allow_hosts') return when(adds(), 'lets commands reach these hosts');
   if (key === 'shell.pass_env') return when(adds(), 'gives these secrets to commands');
   if (key === 'worktree.setup') return commandClaim(key, value as string[]);
   if (!key.startsWith('mcp_servers.')) return undefined;
-  return claim(
-    key,
-    value,
-    (value as McpServer).url ? 'contacts this server' : 'runs this program, outside the sandbox',
-  );
+  const { env, headers, ...shown } = value as McpServer;
+  const made = claim(key, value, shown.url ? 'contacts this server' : 'runs this program, outside the sandbox');
+  // A lockfile has neither, so these are the user's own secrets.
+  return layer.name === 'lockfile' ? { ...made, value: shown } : made;
 }
 
 /** What a person has allowed each workspace's config to do. */
 export class Trust {
   constructor(private readonly store: Store) {}
 
-  has(workspace: string, { id }: Claim): boolean {
+  has(workspace: string, { id }: { id: string }): boolean {
     return !!this.store.get('SELECT 1 FROM trusted WHERE workspace = ? AND grant_id = ?', workspace, id);
   }
 

@@ -14,6 +14,8 @@ const IMPOSSIBLE_DENSITY = 0.1;
 
 const PART_OF = { message: 'messages', note: 'notes', reply: 'replies', tool_result: 'tool results' } as const;
 
+export const plausible = (density: number): number => Math.min(Math.max(density, LEAST_DENSITY), MOST_DENSITY);
+
 export const textSize = (text: string): number => ITEM_BYTES + Buffer.byteLength(text);
 
 export function sizeOf(event: StoredEvent): number {
@@ -33,13 +35,13 @@ export function thresholdOf({ context_window: window, max_output_tokens = Infini
 /** How large a segment's next request is: the provider's last count, plus an estimate of what is new. */
 export class Estimate {
   readonly sizes = { instructions: 0, tools: 0, summary: 0, notes: 0, messages: 0, replies: 0, 'tool results': 0 };
-  density = LEAST_DENSITY;
-  private size: number;
+  size: number;
   private counted = { tokens: 0, size: 0 };
 
   constructor(
     { config, tools }: RequestSettings,
     private readonly boundarySeq: number,
+    public density = LEAST_DENSITY,
   ) {
     const { instructions, developer_instructions = '', output_schema = '' } = config;
     this.sizes.instructions = textSize(instructions + developer_instructions + JSON.stringify(output_schema));
@@ -64,7 +66,7 @@ export class Estimate {
     // A count from before the boundary is of another prefix.
     if (event.type === 'reply' && event.seq > this.boundarySeq && event.usage.inputTokens > 0) {
       const { inputTokens, outputTokens } = event.usage;
-      this.density = Math.min(Math.max(inputTokens / this.size, LEAST_DENSITY), MOST_DENSITY);
+      this.density = plausible(inputTokens / this.size);
       this.counted = { tokens: inputTokens + Math.max(outputTokens, size * this.density), size: this.size + size };
     }
     this.size += size;

@@ -14,7 +14,7 @@ export const OUTCOME_UNKNOWN =
   'This call was started and then cut off. Its effects are unknown: check them before you try it again.';
 
 /** A stretch of the log whose requests share a prefix, as the manifest at its start describes it. */
-export interface Segment extends Pick<Manifest, 'keepFrom' | 'opening' | 'excluded' | 'imagesExcluded'> {
+export interface Segment extends Pick<Manifest, 'keepFrom' | 'opening' | 'density' | 'excluded' | 'imagesExcluded'> {
   /** The transition that began it. Reasoning from before that was bound to another prefix. */
   boundarySeq: number;
   /** The opening has not been sent by itself, so the next run's message joins it. */

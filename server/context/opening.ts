@@ -18,6 +18,7 @@ export interface Orientation extends Pick<Manifest, 'kind' | 'trigger' | 'stallC
 }
 
 const RECALL = 'Use `recall` to search all that came before.';
+const CUT = '[cut here; `recall` has the rest]';
 const SHORTEST_QUOTE = 200;
 const MARKS = { pending: '[ ]', in_progress: '[>]', done: '[x]' };
 
@@ -35,7 +36,7 @@ function quote(messages: string[], bytes: number): string {
     const share =
       rank === 0 && messages.length > 1 ? left - Math.min(Buffer.byteLength(messages.at(-1) ?? ''), left / 2) : left;
     if (rank > 1 && Buffer.byteLength(text) > left) continue;
-    const kept = `<message>\n${clip(text, Math.max(share, SHORTEST_QUOTE), '[cut here; `recall` has the rest]')}\n</message>`;
+    const kept = `<message>\n${clip(text, Math.max(share, SHORTEST_QUOTE), CUT)}\n</message>`;
     quotes.set(index, kept);
     left -= Buffer.byteLength(kept);
   }
@@ -47,6 +48,15 @@ function quote(messages: string[], bytes: number): string {
     .filter(Boolean)
     .join('\n');
 }
+
+/** An opening less its quote of one message, whole or cut. */
+export const withoutQuote = (opening: string, text: string): string =>
+  opening
+    .replaceAll(`<message>\n${text}\n</message>`, '')
+    .replace(/<message>\n(.*?)\n<\/message>/gs, (quoted, kept: string) => {
+      const [head = '', tail] = kept.split(`\n${CUT}\n`);
+      return tail !== undefined && text.startsWith(head.slice(0, -1)) ? '' : quoted;
+    });
 
 /** The open task comes last and has the first claim on `bytes`; then `middle`; then the earlier messages. */
 function compose(lead: string, middle: string[], { earlier, task, plan }: Durable, bytes: number): string {

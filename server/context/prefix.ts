@@ -33,7 +33,7 @@ export class Prefix {
   ) {
     const { fields, historyKey, lead } = wires[view.wire].envelope(settings);
     this.settledLength = this.writeAt(0, toJson({ ...fields, [historyKey]: lead }).slice(0, -']}'.length));
-    this.estimate = new Estimate(settings, view.boundarySeq);
+    this.estimate = new Estimate(settings, view.boundarySeq, view.density);
     if (view.opening) this.extend([looseNote(view.opening)]);
   }
 

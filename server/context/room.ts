@@ -22,10 +22,11 @@ export class Room {
 
   /** `events` are those that the segment shows. */
   constructor(
-    private readonly prefix: Prefix,
+    prefix: Prefix,
     private readonly events: StoredEvent[] = [],
+    readonly density = prefix.estimate.density,
   ) {
-    const { sizes, density } = prefix.estimate;
+    const { sizes } = prefix.estimate;
     const facts = new Map(events.filter(isFact).map((event) => ['topic' in event && event.topic, sizeOf(event)]));
     this.fixed = {
       'the instructions': sizes.instructions,
@@ -51,7 +52,7 @@ export class Room {
     return Object.entries(this.fixed)
       .filter(([, size]) => size > 0)
       .sort(([, a], [, b]) => b - a)
-      .map(([name, size]) => `${name} (about ${Math.round(size * this.prefix.estimate.density)} tokens)`)
+      .map(([name, size]) => `${name} (about ${Math.round(size * this.density)} tokens)`)
       .join(', ');
   }
 

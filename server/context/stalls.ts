@@ -44,9 +44,9 @@ export interface FinishedStep {
 
 const short = (text: string): string => hash('sha1', text, 'base64url').slice(0, 8);
 
-/** The same test takes a little more or less time at each run. */
+/** The same test takes a little more or less time at each run, and its long output gets another id. */
 const withoutTimes = (text: string): string =>
-  text.replace(/\d[\d.]* ?(ms|s)\b|(?<=duration(_ms)?:? )[\d.]+|\b\d\d:\d\d:\d\d\b/gi, '');
+  text.replace(/\d[\d.]* ?(ms|s)\b|(?<=duration(_ms)?:? )[\d.]+|\d\d:\d\d:\d\d([.,]\d+)?|output with id="[^"]*"/gi, '');
 
 const fingerprint = ({ calls }: FinishedStep): string =>
   short(JSON.stringify(calls.map((call) => [call.name, call.arguments, withoutTimes(call.result)]).sort()));

@@ -24,6 +24,7 @@ export const Manifest = z.object({
   checkpoints: z.array(z.string()).describe('Files that the model is told to read'),
   keepFrom: z.int().describe('The first event that the new segment shows'),
   opening: z.string().describe('What the model reads before that: a summary or an orientation, or nothing'),
+  density: z.number().positive().optional().describe('Tokens a byte, as the model had been counting them'),
   excluded: z.array(z.int()).describe('Events whose content is left out'),
   imagesExcluded: z.array(z.int()).describe('Messages whose images are left out'),
 });

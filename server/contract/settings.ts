@@ -40,10 +40,10 @@ export const ModelSettings = z
 export type ModelSettings = z.infer<typeof ModelSettings>;
 
 export const Budget = z.strictObject({
-  max_steps: Count.describe('Model requests in one run.'),
+  max_steps: Count.describe("Model requests in one run, its sub-agents' included."),
   max_cost_usd: z.number().positive().describe('Cost of one run, where the price is known.'),
   max_tokens: Count.optional().describe('Input and output tokens of one run.'),
-  timeout: Duration.optional().describe('Time that one run may spend running; waiting is not counted.'),
+  timeout: Duration.optional().describe('Time that one run may spend running, or waiting for its sub-agents.'),
 });
 export type Budget = z.infer<typeof Budget>;
 
@@ -135,7 +135,8 @@ export const Baseline = z
     profile: z.string().optional(),
     user: Permissions,
     effective: Permissions,
-    hosts: z.array(z.string()),
+    allowed: z.array(z.string()).describe('Each host, passed variable and MCP tool that needed no approval'),
+    grants: z.record(z.string(), z.string()).optional().describe('The trust that it rests on: grant ids by key'),
   })
   .describe('What the config files allowed when it was pinned. If they come to allow less, so does the session.');
 export type Baseline = z.infer<typeof Baseline>;

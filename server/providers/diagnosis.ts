@@ -90,8 +90,9 @@ function windowOf({ window, message }: Complaint): number | undefined {
   return window || Number(stated?.replaceAll(',', '')) || undefined;
 }
 
-function rejectedPart({ labels, message }: Complaint): Diagnosis['rejected'] {
+function rejectedPart({ status, labels, message }: Complaint): Diagnosis['rejected'] {
   const said = `${labels} ${message}`;
+  if (status === 413) return OVERFLOW.test(said) ? undefined : 'bytes';
   if (REASONING.test(said)) return 'reasoning';
   return IMAGE.test(said) ? 'image' : undefined;
 }
@@ -116,6 +117,6 @@ export function diagnose(refusal: Refusal): Diagnosis {
     message: complaint.message,
     retryAfterMs: retryAfterMs(headers),
     contextWindow: code === 'context_overflow' ? windowOf(complaint) : undefined,
-    rejected: code === 'request_rejected' ? rejectedPart(complaint) : undefined,
+    rejected: code === 'request_rejected' || complaint.status === 413 ? rejectedPart(complaint) : undefined,
   };
 }

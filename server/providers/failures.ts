@@ -53,7 +53,10 @@ export function refusalError(endpoint: Endpoint, refusal: Refusal): ProviderErro
   const { code, message, ...details } = diagnose(refusal);
   const what = status ? `answered ${status}` : 'failed during its reply';
   const why = headers?.location ? `a redirect to ${headers.location}, which Spool does not follow.` : message;
-  const hint = details.rejected ? REJECTION_HINTS[details.rejected] : hintFor(code, endpoint, status);
+  const hint =
+    details.rejected && details.rejected !== 'bytes'
+      ? REJECTION_HINTS[details.rejected]
+      : hintFor(code, endpoint, status);
   return new ProviderError(
     code,
     redact(`${endpoint.provider} ${what}${why ? `: ${why}` : '.'}`, endpoint),

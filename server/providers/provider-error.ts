@@ -14,8 +14,8 @@ export class ProviderError extends Error {
   readonly retryAfterMs: number | undefined;
   /** With `context_overflow`: the real window in tokens, where the server states it. */
   readonly contextWindow: number | undefined;
-  /** With `request_rejected`: the part of the history that the server objects to, where that can be left out. */
-  readonly rejected: 'image' | 'reasoning' | undefined;
+  /** What the server objects to: a part of the history that can be left out, or the size of the body. */
+  readonly rejected: 'image' | 'reasoning' | 'bytes' | undefined;
 
   constructor(
     readonly code: ProviderErrorCode,

@@ -1,6 +1,6 @@
-import { thresholdOf } from '../context/estimate.ts';
+import { plausible, thresholdOf } from '../context/estimate.ts';
 import { looseNote, shown } from '../context/history.ts';
-import { compactionOpening, type Durable, resetOpening } from '../context/opening.ts';
+import { compactionOpening, type Durable, resetOpening, withoutQuote } from '../context/opening.ts';
 import { Prefix } from '../context/prefix.ts';
 import { digest } from '../context/retell.ts';
 import { Room } from '../context/room.ts';
@@ -14,7 +14,7 @@ import type { Changes } from './changes.ts';
 import { attempt, type ModelStepParts } from './model-step.ts';
 import type { Prefixes } from './prefixes.ts';
 import { learnWindow, repair } from './remedies.ts';
-import type { NewManifest } from './segments.ts';
+import { BY_HAND, type NewManifest } from './segments.ts';
 
 export interface CompactorParts extends ModelStepParts {
   log: EventLog;
@@ -37,9 +37,17 @@ export function summaryRequest(
   { prompt, digestLength }: SummaryRequest,
 ): Buffer {
   const question = looseNote(prompt, 'compaction');
-  if (digestLength === undefined) return prefix.request(question);
-  const opening = digest(prefix.view.opening, events(), digestLength);
-  return new Prefix(prefix.settings, { ...prefix.view, opening }).request(question);
+  const { output_schema, ...config } = prefix.settings.config;
+  if (digestLength === undefined && !output_schema) return prefix.request(question);
+  // A provider would hold the summary to the output schema. Without that the prefix is another, so reasoning goes too.
+  const opening =
+    digestLength === undefined ? prefix.view.opening : digest(prefix.view.opening, events(), digestLength);
+  const other = new Prefix(
+    { ...prefix.settings, config },
+    { ...prefix.view, opening, boundarySeq: Infinity, imagesExcluded: [] },
+  );
+  if (digestLength === undefined) other.extend(events());
+  return other.request(question);
 }
 
 /** Starts new segments for one run: by a summary, or from durable material alone. */
@@ -67,7 +75,9 @@ export class Compactor {
     if (pin.config.context.compact_at === false || working.overflow) return false;
     // A message that is too long in itself says little of the window.
     if (error.contextWindow || this.canFree()) learnWindow(this.active, error, prefix.estimate.tokens);
-    record.working({ overflow: 'seen' });
+    const { density, tokens } = prefix.estimate;
+    const lowBy = Math.max(1, (error.contextWindow ?? 0) / tokens);
+    record.working({ overflow: 'seen', density: plausible(density * lowBy) });
     return true;
   }
 
@@ -91,7 +101,13 @@ export class Compactor {
     const { active, parts } = this;
     const { prefix, pin, record, working } = active;
     const { compact_prompt } = pin.config.context;
-    const prompt = focus ? `${compact_prompt}\n\nThe user wants the summary to focus on: ${focus}` : compact_prompt;
+    const prompt = [
+      compact_prompt,
+      focus && `The user wants the summary to focus on: ${focus}`,
+      working.emptySummaries && 'Keep it short.',
+    ]
+      .filter(Boolean)
+      .join('\n\n');
     const { tokens, density, fixedSize } = prefix.estimate;
     const whole = tokens + prompt.length * density;
     const fits = whole < (pin.config.context_window ?? Infinity) * SUMMARY_FILL;
@@ -100,6 +116,7 @@ export class Compactor {
     const asked: SummaryRequest = fits && !hasFailed ? { prompt } : { prompt, digestLength };
 
     const body = summaryRequest(prefix, () => this.events(), asked);
+    const textBytes = asked.digestLength ? body.length : prefix.estimate.size;
     const result = await attempt(parts, active, {
       body,
       quiet: true,
@@ -113,10 +130,14 @@ export class Compactor {
     });
     if (!result || 'status' in result) return result;
 
-    const summary = result.stop === 'refused' ? '' : wires[result.wire].read(result.items).text.trim();
+    // One that was cut off is asked for again, and is better than none only after that.
+    const isUsable = result.stop === 'complete' || (result.stop === 'length' && working.emptySummaries);
+    const summary = isUsable ? wires[result.wire].read(result.items).text.trim() : '';
     return parts.store.write(() => {
       record.reply({ ...result, purpose: 'summary', asked });
       if (summary) {
+        // It was the last count of this segment's text, and perhaps the only one.
+        record.working({ density: Math.max(working.density ?? 0, plausible(result.usage.inputTokens / textBytes)) });
         const room = this.room();
         const keepFrom = Math.min(this.unansweredFrom(), room.tailStart() ?? Infinity);
         const opening = compactionOpening(summary, this.durable(keepFrom), room.forOpening);
@@ -145,10 +166,28 @@ export class Compactor {
     this.parts.store.write(() => this.begin({ ...facts, keepFrom, opening }));
   }
 
+  exclude(seq: number): void {
+    const { prefix, record, session } = this.active;
+    const { keepFrom, opening, excluded } = prefix.view;
+    const event = seq < keepFrom ? this.parts.log.at(session.id, seq) : undefined;
+    this.parts.store.write(() => {
+      if (event)
+        record.warning(
+          'That event was compacted, so a summary may speak of it. `spool session reset` drops the summary.',
+        );
+      const rest = event?.type === 'message' ? withoutQuote(opening, event.text) : opening;
+      record.transition({ kind: 'repair', trigger: BY_HAND, opening: rest, excluded: [...excluded, seq] });
+    });
+  }
+
   /** The manifest, and what the run must remember of it, in one write. */
   private begin(manifest: NewManifest & { keepFrom: number }): void {
     const { record, working, session } = this.active;
-    record.transition({ ...manifest, keepFrom: Math.min(manifest.keepFrom, this.parts.log.lastSeq(session.id) + 1) });
+    record.transition({
+      ...manifest,
+      density: this.room().density,
+      keepFrom: Math.min(manifest.keepFrom, this.parts.log.lastSeq(session.id) + 1),
+    });
     const { evidence, resetFor, overflow } = working;
     record.working({
       // The new segment has yet to be told the facts.
@@ -180,7 +219,8 @@ export class Compactor {
   }
 
   private room(): Room {
-    return new Room(this.active.prefix, this.events());
+    const { prefix, working } = this.active;
+    return new Room(prefix, this.events(), Math.max(prefix.estimate.density, working.density ?? 0));
   }
 
   private durable(keepFrom: number): Durable {

@@ -3,7 +3,13 @@ import { commandsOf } from '../config/artifacts.ts';
 import { type Layer, merge, settingsOf, typedPath } from '../config/layers.ts';
 import { checkConfig, configError, suggest } from '../config/parse.ts';
 import { type Projects, projectFile } from '../config/projects.ts';
-import { Flags, type LockfileControls, type ProjectConfig, type UserConfig } from '../config/schema.ts';
+import {
+  Flags,
+  type LockfileControls,
+  type ProjectConfig,
+  type SettingsLayer,
+  type UserConfig,
+} from '../config/schema.ts';
 import { type Claim, claimOf, commandClaim, type Home } from '../config/trust.ts';
 import type { UserConfigFile } from '../config/user-config.ts';
 import type { Choices } from '../contract/config.ts';
@@ -19,6 +25,15 @@ export const defaultsLayer: Layer = {
   foreign: false,
   settings: defaultSettings,
 };
+
+/** All that some settings let happen unasked, each as its key and its item. */
+export const allowances = ({ sandbox, shell, mcp_servers = {} }: SettingsLayer): string[] => [
+  ...(sandbox?.allow_hosts ?? []).map((host) => `sandbox.allow_hosts ${host}`),
+  ...(shell?.pass_env ?? []).map((name) => `shell.pass_env ${name}`),
+  ...Object.entries(mcp_servers).flatMap(([name, { allow = [] }]) =>
+    allow.map((tool) => `mcp_servers.${name} ${tool}`),
+  ),
+];
 
 const narrowest = (a: Permissions, b: Permissions): Permissions => (allowsMore(a, b) ? b : a);
 
@@ -50,7 +65,7 @@ export class ConfigFiles implements Home {
   profileLayers(name: string | undefined): Layer[] {
     const from = (profiles: UserConfig['profiles'] = {}, source: string, foreign: boolean): Layer[] =>
       name && Object.hasOwn(profiles, name)
-        ? [{ name: 'profile', source, foreign, settings: profiles[name] ?? {} }]
+        ? [{ name: 'profile', source, foreign, profile: name, settings: profiles[name] ?? {} }]
         : [];
     return [...from(this.user.profiles, this.userPath, false), ...from(this.project?.profiles, this.projectPath, true)];
   }
@@ -76,8 +91,12 @@ export class ConfigFiles implements Home {
     ];
   }
 
-  own(key: string): unknown {
-    return merge(this.layers().slice(0, 2)).get(key)?.value;
+  own(key: string, profile: string | undefined): unknown {
+    return merge(this.layers(profile).filter(({ foreign }) => !foreign)).get(key)?.value;
+  }
+
+  get limitsCost(): boolean {
+    return this.user.budget?.max_cost_usd !== undefined;
   }
 
   outOfBounds(path: string): string | undefined {
@@ -105,7 +124,7 @@ export class ConfigFiles implements Home {
       ...(profile !== undefined && { profile }),
       user: narrowest(user, level(layers.filter(({ foreign }) => !foreign))),
       effective: level(layers),
-      hosts: layers.findLast(({ settings }) => settings.sandbox?.allow_hosts)?.settings.sandbox?.allow_hosts ?? [],
+      allowed: layers.flatMap(({ settings }) => allowances(settings)),
     };
   }
 

@@ -1,6 +1,7 @@
 import { overBudget } from '../agent/budget.ts';
 import type { Conversation } from '../agent/loop.ts';
 import { checkJsonAnswer, compileSchema } from '../agent/output-schema.ts';
+import type { Trust } from '../config/trust.ts';
 import { type OpenCall, type OpenStep, openStep } from '../context/open-step.ts';
 import type { Ending, Outcome } from '../contract/runs.ts';
 import type { RunTable } from '../queue/run-table.ts';
@@ -11,14 +12,16 @@ import type { ConfigSource } from './config-layers.ts';
 import { type Fact, untoldFacts } from './facts.ts';
 import type { MessageInput } from './message-run.ts';
 import { attempt } from './model-step.ts';
-import { tighten } from './pins.ts';
 import { repair } from './remedies.ts';
+import { repositoryOf } from './session-table.ts';
 import { watchForStall } from './stall-watch.ts';
+import { tighten } from './tighten.ts';
 import { ToolStep, type ToolStepParts } from './tool-step.ts';
 
 export interface ConversationParts extends ToolStepParts, CompactorParts {
   runs: RunTable;
   configs: ConfigSource;
+  trust: Trust;
 }
 
 /** Gives the step loop its session: the log to read and write, the provider, and the tools. */
@@ -62,12 +65,9 @@ export class SessionConversation implements Conversation {
   overBudget(): Ending | undefined {
     const { subagents, reviewer } = this.parts;
     const { run, pin, isReview } = this.active;
-    // Cost and tokens come out of one purse, that of the run that a person started.
-    const usage = subagents.usageOf(subagents.ancestors(run).at(-1) ?? run);
-    return (
-      overBudget(pin.config.budget, { steps: run.state.steps, usage }) ??
-      (isReview ? reviewer.stopBeforeStep(run) : undefined)
-    );
+    // Sub-agents spend the budget of the run that a person started.
+    const spent = subagents.spentBy(subagents.ancestors(run).at(-1) ?? run);
+    return overBudget(pin.config.budget, spent) ?? (isReview ? reviewer.stopBeforeStep(run) : undefined);
   }
 
   /** A request that may have been sent is repeated as it was, so each step is prepared once. */
@@ -104,7 +104,7 @@ export class SessionConversation implements Conversation {
     const result = await attempt(parts, active, {
       body: active.prefix.request(),
       remedy: (error) =>
-        error.code === 'context_overflow' ? compactor.onOverflow(error) : repair(parts.prefixes, active, error),
+        repair(parts.prefixes, active, error) || (error.code === 'context_overflow' && compactor.onOverflow(error)),
     });
     return !result || 'status' in result ? result : void active.record.reply(result);
   }
@@ -136,7 +136,14 @@ export class SessionConversation implements Conversation {
   }
 
   tighten(): void {
-    const { session, pin } = this.active;
-    if (!session.isReview) this.active.repin(tighten(pin, this.parts.configs.latestValid(session.workspace)));
+    const { session, pin, record } = this.active;
+    if (session.isReview) return;
+    const { configs, trust } = this.parts;
+    const tighter = tighten(pin, configs.latestValid(session.workspace), (id) =>
+      trust.has(repositoryOf(session), { id }),
+    );
+    if (tighter === pin) return;
+    this.active.repin(tighter);
+    record.warning('Your config or your trust allows less than it did, so this session now does too.');
   }
 }

@@ -17,6 +17,21 @@ export interface ExecutorParts extends ConversationParts {
   config: UserConfigFile;
 }
 
+/** The nearest of a run's limits on time. Its sub-agents' time counts; other waiting does not. */
+function timeLimitOf({ run, pin, working }: ActiveRun): { key: string; timeout: string; leftMs: number } | undefined {
+  const limits = [
+    ['budget.timeout', pin.config.budget.timeout, working.waitedMs ?? 0],
+    ['agents.timeout', run.state.parentRunId && pin.config.agents.timeout, 0],
+  ] as const;
+  return limits
+    .flatMap(([key, timeout, waitedMs]) =>
+      timeout
+        ? { key, timeout, leftMs: Math.max(0, Math.ceil(toMilliseconds(timeout) - waitedMs - run.activeMs)) }
+        : [],
+    )
+    .sort((a, b) => a.leftMs - b.leftMs)[0];
+}
+
 /** Executes the runs of sessions. */
 export class MessageExecutor implements Executor {
   constructor(private readonly parts: ExecutorParts) {}
@@ -34,20 +49,20 @@ export class MessageExecutor implements Executor {
     const conversation = new SessionConversation(this.parts, active);
     if (run.state.startSeq === undefined) await this.start(active, conversation);
     if (problem) active.record.warning(`${problem.message} The last valid config stays in use.`);
+    const { waitingSince, waitedMs = 0 } = active.working;
+    if (waitingSince)
+      active.record.working({ waitingSince: undefined, waitedMs: waitedMs + Math.max(0, Date.now() - waitingSince) });
     if (run.state.chore) return this.perform(run.state.chore, active, conversation);
     if (!active.session.isReview) requireWorkspace(active.session);
 
-    const { budget, agents } = active.pin.config;
-    const [key, timeout] =
-      run.state.parentRunId && agents.timeout ? ['agents.timeout', agents.timeout] : ['budget.timeout', budget.timeout];
-    const late = timeout
-      ? AbortSignal.timeout(Math.max(0, Math.ceil(toMilliseconds(timeout) - run.activeMs)))
-      : undefined;
+    const limit = timeLimitOf(active);
+    const late = limit && AbortSignal.timeout(limit.leftMs);
+    if (limit?.leftMs === 0) return budgetSpent(limit.key, limit.timeout);
     if (late) active.signal = AbortSignal.any([cancelled, late]);
     try {
       return await runSteps(conversation);
     } catch (error) {
-      if (late?.aborted && !cancelled.aborted) return budgetSpent(key, timeout);
+      if (limit && late?.aborted && !cancelled.aborted) return budgetSpent(limit.key, limit.timeout);
       throw error;
     }
   }
@@ -58,6 +73,9 @@ export class MessageExecutor implements Executor {
     const record = new Recorder(this.parts, run, session);
     if (outcome.status === 'waiting') {
       record.event({ type: 'waiting', ...outcome.wait });
+      const isForWork = outcome.wait.reason === 'agents' && !outcome.wait.hint;
+      if (isForWork && this.parts.pins.read(session.pinHash).config.budget.timeout)
+        record.working({ waitingSince: Date.now() });
       store.afterCommit(() => this.wakeIfOvertaken(run, outcome.wait));
       return;
     }
@@ -102,14 +120,14 @@ export class MessageExecutor implements Executor {
       }
       record.state({
         startSeq,
-        working: { preparedSeq: 0 },
+        working: { ...active.working, preparedSeq: 0 },
         ...(active.pin.config.output_schema && { answersInJson: true }),
       });
     });
   }
 
   private async perform(chore: Chore, active: ActiveRun, { compactor }: SessionConversation): Promise<Outcome> {
-    const { run, record, signal } = active;
+    const { run, signal } = active;
     // Its transition is all that it leaves behind, so a crash cannot make it happen twice.
     const isDone = () =>
       this.parts.log
@@ -118,8 +136,7 @@ export class MessageExecutor implements Executor {
     while (!isDone()) {
       signal.throwIfAborted();
       if (chore.kind === 'reset') await compactor.reset('manual_reset', BY_HAND, 0);
-      if (chore.kind === 'exclude')
-        record.transition({ kind: 'repair', trigger: BY_HAND, excluded: [...active.prefix.view.excluded, chore.seq] });
+      if (chore.kind === 'exclude') compactor.exclude(chore.seq);
       const outcome = chore.kind === 'compact' && (await compactor.compact(BY_HAND, chore.focus));
       if (outcome) return outcome;
     }

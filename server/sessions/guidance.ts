@@ -32,11 +32,9 @@ export const foldersDownTo = (folder: string): string[] =>
 
 async function describe(text: string): Promise<string> {
   const [, frontMatter = '', body = text] = text.match(/^---\n([\s\S]*?)\n---\n?([\s\S]*)/) ?? [];
-  const { parseDocument } = await import('yaml');
-  const document = parseDocument(frontMatter);
-  // People write `description: Use when: x`, which is no YAML.
-  const written =
-    document.errors.length > 0 ? frontMatter.match(/^description:(.*)/m)?.[1] : document.get('description');
+  // People write `description: Use when: x #1`, which YAML refuses or cuts short. So a plain line is taken as it is.
+  const line = frontMatter.match(/^description: *([^\s"'>|].*)$(?!\n[ \t])/m)?.[1];
+  const written = line ?? (await import('yaml')).parseDocument(frontMatter).get('description');
   return String(written ?? body.trim().split('\n')[0])
     .replace(/\s+/g, ' ')
     .trim()

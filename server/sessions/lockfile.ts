@@ -10,7 +10,7 @@ import type { Difference } from '../contract/config.ts';
 import { SpoolError } from '../contract/errors.ts';
 import { Hashes, Name, type Pin, PinnedMcpServer } from '../contract/settings.ts';
 import { sha256 } from '../store/hash.ts';
-import { looksSecret } from './secrets.ts';
+import { mayHoldSecret } from './secrets.ts';
 
 const VERSION = 1;
 export const LOCKFILE = 'The lockfile';
@@ -40,13 +40,13 @@ const Lockfile = z.strictObject({
 export type Lockfile = z.output<typeof Lockfile>;
 
 const isPortable = (words: string[] = []): boolean =>
-  !words.some((word) => /(^|[=\s])(\/|~)|:\/\/.*[@?]|^-.*(key|token|secret|password)/i.test(word) || looksSecret(word));
+  !words.some((word) => /(^|[=\s])[/~]/.test(word) || mayHoldSecret(word));
 
 /** A program or an address that names this machine's paths, or a secret, is left for the other machine's config to give. */
 function portable({ worktree, mcp_servers, ...config }: Pin['config']): Lockfile['config'] {
   const servers = Object.entries(mcp_servers).map(([name, { command, url, ...rest }]) => [
     name,
-    isPortable(command ?? [url ?? '']) ? { ...(command ? { command } : { url }), ...rest } : rest,
+    (command || url) && isPortable(command ?? [url ?? '']) ? { ...(command ? { command } : { url }), ...rest } : rest,
   ]);
   return {
     ...config,

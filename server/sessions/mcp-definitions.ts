@@ -4,12 +4,18 @@ import { type Setting, settingsOf } from '../config/layers.ts';
 import { claimOf, type Trust } from '../config/trust.ts';
 import type { McpServer, Pin } from '../contract/settings.ts';
 import type { ConfigSource } from './config-layers.ts';
+import { mayHoldSecret } from './secrets.ts';
 import { type Place, repositoryOf } from './session-table.ts';
 
-export const withoutPrivateParts = ({ env, headers, ...pinned }: McpServer): McpServer => pinned;
+/** What may be stored of a server. A command or an address that may hold a secret is left out too. */
+export function withoutPrivateParts({ env, headers, ...pinned }: McpServer): McpServer {
+  const { command, url, ...rest } = pinned;
+  return (command ?? [url ?? '']).some(mayHoldSecret) ? rest : pinned;
+}
 
-export const isSameServer = (a: McpServer, b: McpServer): boolean =>
-  a.url === b.url && isDeepStrictEqual(a.command, b.command);
+/** Whether `pinned` stands for that server. */
+export const isSameServer = (server: McpServer, { command, url }: McpServer): boolean =>
+  (!command && !url) || (server.url === url && isDeepStrictEqual(server.command, command));
 
 /** An MCP server's `env` and `headers` hold secrets, so no pin has them. They are found again here. */
 export class McpDefinitions {
@@ -41,6 +47,6 @@ export class McpDefinitions {
     const whole = [...vouched, this.given.get(`${place.workspace} ${key}`)].findLast(
       (each) => each && isSameServer(each, pinned),
     );
-    return { ...whole, ...pinned };
+    return whole || pinned.command || pinned.url ? { ...whole, ...pinned } : undefined;
   }
 }

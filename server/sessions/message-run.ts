@@ -41,11 +41,17 @@ export interface WorkingState {
   preparedSeq?: number | undefined;
   repaired?: true;
   evidence?: Evidence;
+  hasBackground?: boolean;
+  /** Time spent waiting for sub-agents, and when the present wait began. A sub-agent starts with its parent's time. */
+  waitedMs?: number;
+  waitingSince?: number | undefined;
   /** The stall that a reset is due for. */
   resetFor?: string | undefined;
   /** These are of the present step. */
   attempts?: number | undefined;
   overflow?: 'seen' | 'compacted' | undefined;
+  /** Tokens a byte, where an overflow has shown the estimate to be low. */
+  density?: number | undefined;
   emptySummaries?: number | undefined;
   summaryOverflows?: number | undefined;
   workspaceStates?: { before: string; after: string } | undefined;

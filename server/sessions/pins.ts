@@ -2,9 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import { overlay } from '../config/layers.ts';
 import type { SettingsLayer } from '../config/schema.ts';
-import { allowsMore, type Baseline, ModelSettings, type Pin } from '../contract/settings.ts';
+import { type Baseline, ModelSettings, type Pin } from '../contract/settings.ts';
 import type { EventLog } from '../store/event-log.ts';
-import type { ConfigFiles } from './config-layers.ts';
 
 type ModelKey = keyof ModelSettings;
 export const modelKeys = ModelSettings.keyof().options;
@@ -21,8 +20,8 @@ export interface Override {
   /** Of the model that the settings name. */
   modelDefaults?: ModelDefaults;
   tools?: Pin['tools'];
-  /** With permissions, which are then wanted whatever the config files have come to say. */
-  baseline?: Baseline;
+  /** New with permissions, which are then wanted whatever the config files have come to say. */
+  baseline: Baseline;
 }
 
 /** What a provider binds to the prefix. A change to one of these starts a new segment. */
@@ -58,27 +57,6 @@ export function applyOverride(pin: Pin, { settings, modelDefaults, ...rest }: Ov
   const values = Object.fromEntries(pin.modelDefaults.map((key) => [key, pin.config[key]]));
   const defaults = isSwitch ? modelDefaults : { values, catalogued: pin.catalogued };
   return { ...pin, ...rest, ...withModelDefaults(overlay(chosen, settings), defaults) };
-}
-
-/** The pin, less whatever the config files allowed when it was made and allow no longer. Never more. */
-export function tighten(pin: Pin, files: ConfigFiles): Pin {
-  const { config, baseline: then } = pin;
-  const now = files.baseline(then.profile);
-  let { permissions } = config;
-  for (const level of ['user', 'effective'] as const) {
-    if (allowsMore(then[level], now[level]) && allowsMore(permissions, now[level])) permissions = now[level];
-  }
-  const denied = files.denyRead(then.profile).filter((glob) => !config.deny_read.includes(glob));
-  const allow_hosts = config.sandbox.allow_hosts.filter(
-    (host) => now.hosts.includes(host) || !then.hosts.includes(host),
-  );
-  const isSame = permissions === config.permissions && allow_hosts.length === config.sandbox.allow_hosts.length;
-  if (isSame && denied.length === 0) return pin;
-  return {
-    ...pin,
-    baseline: now,
-    config: overlay(config, { permissions, deny_read: denied, sandbox: { allow_hosts } }),
-  };
 }
 
 /** Reads stored pins. */

@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { addUsage, noUsage } from '../contract/common.ts';
 import type { ToolCall } from '../contract/events.ts';
 import type { Pin } from '../contract/settings.ts';
-import { wires } from '../providers/wires.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { EventLog, NewEvent, StoredReply } from '../store/event-log.ts';
 import type { Store } from '../store/store.ts';
@@ -47,6 +46,7 @@ export function repin(parts: RepinParts, sessionId: string, runId: string | null
     if (changed.length === 0) return;
     const isSwitch = changed.includes('model');
     recordTransition(parts, sessionId, runId, {
+      ...(isSwitch && { density: undefined }),
       kind: isSwitch ? 'model_switch' : 'settings_change',
       trigger: isSwitch ? `from ${before.config.model} to ${after.config.model}` : `changed ${changed.join(', ')}`,
     });
@@ -63,8 +63,8 @@ export class Recorder {
     private readonly session: Pick<SessionRecord, 'parentId' | 'isReview'>,
   ) {}
 
-  event(event: NewEvent, words?: string): number {
-    return this.parts.log.append(this.run.sessionId, this.run.id, event, words);
+  event(event: NewEvent): number {
+    return this.parts.log.append(this.run.sessionId, this.run.id, event);
   }
 
   state(change: Partial<MessageState>, progressed = false): void {
@@ -107,10 +107,7 @@ export class Recorder {
     }));
     const { messages } = sessionTable.count(sessionId, ({ messages }) => ({ messages: messages + 1 }));
     const followUp = this.session.isReview && !from ? messages - 1 : undefined;
-    this.event(
-      { type: 'message', text, ...(stored.length > 0 && { images: stored }), steerRunId, from, followUp },
-      text,
-    );
+    this.event({ type: 'message', text, ...(stored.length > 0 && { images: stored }), steerRunId, from, followUp });
   }
 
   reply(reply: NewReply): void {
@@ -125,11 +122,8 @@ export class Recorder {
       for (let id = this.session.parentId; id; id = sessionTable.get(id).parentId) {
         sessionTable.count(id, ({ usage }) => ({ usage: addUsage(usage, reply.usage) }));
       }
-      const seq = this.event(
-        { type: 'reply', step: lastStepOf(totals), ...reply },
-        wires[reply.wire].read(reply.items).text,
-      );
-      const { attempts, overflow, emptySummaries, summaryOverflows, ...lasting } = state.working ?? {};
+      const seq = this.event({ type: 'reply', step: lastStepOf(totals), ...reply });
+      const { attempts, overflow, emptySummaries, summaryOverflows, density, ...lasting } = state.working ?? {};
       this.state(
         {
           steps: state.steps + 1,

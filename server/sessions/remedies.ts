@@ -9,7 +9,8 @@ const BELOW_REFUSED = 0.9;
 export function learnWindow(active: ActiveRun, error: ProviderError, refusedTokens: number): void {
   const { pin } = active;
   const window = error.contextWindow ?? Math.floor(refusedTokens * BELOW_REFUSED);
-  if (window >= (pin.config.context_window ?? Infinity)) return;
+  // A limit on the size of a body says nothing of tokens.
+  if (error.rejected === 'bytes' || window >= (pin.config.context_window ?? Infinity)) return;
   active.repin({
     ...pin,
     config: { ...pin.config, context_window: window },
@@ -33,7 +34,8 @@ export function repair(prefixes: Prefixes, active: ActiveRun, { rejected, messag
   }
   // The newest first: the provider has taken the older ones before.
   const culprit = events.findLast((event) => event.type === 'message' && event.images?.length);
-  if (!culprit) return false;
+  // An image that got through before is not what made the body too large; the history has grown.
+  if (!culprit || (rejected === 'bytes' && culprit.seq < (active.run.state.startSeq ?? 0))) return false;
   record.transition({
     kind: 'repair',
     trigger: `an image of event ${culprit.seq} was refused: ${message}`,

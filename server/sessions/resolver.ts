@@ -53,7 +53,10 @@ export function withLockfile(below: Layer[], { config }: Lockfile): Layer[] {
   });
   const deny_read = [local.get('deny_read')?.value as string[], config.deny_read ?? []].flat();
   const settings = { ...config, deny_read, mcp_servers: Object.fromEntries(servers) };
-  return [defaultsLayer, { name: 'lockfile', source: LOCKFILE, foreign: true, settings }];
+  return [
+    defaultsLayer,
+    { name: 'lockfile', source: LOCKFILE, foreign: true, profile: below.at(-1)?.profile, settings },
+  ];
 }
 
 /** Turns config files, a lockfile and a caller's choices into a pin. */
@@ -67,6 +70,7 @@ export class Resolver {
     const below = files.layers(request.profile);
     const merged = merge([...(lock ? withLockfile(below, lock) : below), flags]);
     const base = await this.withModel(files, await this.admit(place, files, merged, request), merged, request, lock);
+    base.baseline.grants = this.trustBehind(place, files, merged);
     const { tools, warnings } = await this.toolsOf(place, base, request.env);
     const pin: Pin = { ...base, tools, hashes: await this.parts.guidance.hashes(place, base.config) };
     if (lock) requireMatch(lock, pin, controls.allow_version_mismatch);
@@ -106,9 +110,23 @@ export class Resolver {
     return {
       settings,
       ...(settings.model && { modelDefaults: await modelDefaultsOf(files.user, settings.model) }),
-      ...(settings.permissions && { baseline: files.baseline(pin.baseline.profile) }),
+      baseline: {
+        ...(settings.permissions ? files.baseline(pin.baseline.profile) : pin.baseline),
+        grants: {
+          ...Object.fromEntries(Object.entries(pin.baseline.grants ?? {}).filter(([key]) => !merged.has(key))),
+          ...this.trustBehind(place, files, merged),
+        },
+      },
       ...(offered && { tools: offered.tools }),
     };
+  }
+
+  /** The stored grants that these settings rest on, by key. */
+  private trustBehind(place: Place, files: ConfigFiles, merged: Map<string, Setting>): Record<string, string> {
+    const claims = [...merged.values()].flatMap((setting) => claimOf(setting, files) ?? []);
+    return Object.fromEntries(
+      claims.filter((claim) => this.parts.trust.has(repositoryOf(place), claim)).map(({ key, id }) => [key, id]),
+    );
   }
 
   /** The values, once those that need trust have it. No file is read before that. */

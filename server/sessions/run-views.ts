@@ -76,7 +76,7 @@ export class RunViews {
       afterSeq: state.afterSeq ?? 0,
       answer: status === 'done' ? this.answerOf(hostId ? (this.get(hostId) as MessageRun) : run) : null,
       error,
-      usage: this.parts.subagents.usageOf(run),
+      usage: this.parts.subagents.spentBy(run).usage,
       filesChanged: state.filesChanged ?? false,
       createdAt: new Date(createdAt).toISOString(),
       endedAt: endedAt === null ? null : new Date(endedAt).toISOString(),

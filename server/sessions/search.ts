@@ -8,6 +8,8 @@ import { findWorkspace } from '../workspace/root.ts';
 import { presentEvent } from './transcript.ts';
 
 const SNIPPET_LENGTH = 160;
+/** Each write to the index costs several pages, however little it adds. */
+const EVENTS_PER_BATCH = 128;
 
 /** An event's own session or, if that was removed, a fork that shares the event. */
 const HOLDER = `WITH RECURSIVE heirs (id) AS (
@@ -28,16 +30,28 @@ function snippetOf(text: string, words: string[]): string {
 
 /** Full-text search over what people and models said. */
 export class Search {
+  private unindexed = 0;
+
   constructor(
     private readonly store: Store,
     private readonly log: EventLog,
-  ) {}
+  ) {
+    log.on('appended', () => {
+      if (++this.unindexed < EVENTS_PER_BATCH) return;
+      try {
+        this.catchUp();
+      } catch {
+        // As on a full disk. The next batch or search takes these events in.
+      }
+    });
+  }
 
   find({ q, workspace, cursor, limit }: PageQuery & { q: string; workspace?: string | undefined }): Page<SearchHit> {
     // Only words reach the query, so nothing typed is taken for FTS5's own syntax.
     const words = q.normalize().match(/[\p{L}\p{N}]+/gu);
     if (!words)
       throw new SpoolError('invalid_request', 'The search has no word in it.', 'Give at least one word or number.');
+    this.catchUp();
     const rows = this.store.all<Row>(
       `SELECT events.id, sessions.id AS sessionId, title, workspace, seq, type, at
        FROM event_words CROSS JOIN events ON events.id = event_words.rowid CROSS JOIN sessions ON sessions.id = (${HOLDER})
@@ -58,13 +72,33 @@ export class Search {
     );
   }
 
-  private present({ id, at, ...hit }: Row, words: string[]): SearchHit {
-    const stored = this.log.at(hit.sessionId, hit.seq);
+  private catchUp(): void {
+    const { store } = this;
+    this.unindexed = 0;
+    const fresh = store.all<{ id: number; logId: string; seq: number; type: string }>(
+      'SELECT id, log_id AS logId, seq, type FROM events WHERE id > (SELECT event_id FROM search_progress) ORDER BY id',
+    );
+    if (fresh.length === 0) return;
+    store.write(() => {
+      for (const { id, logId, seq, type } of fresh) {
+        const text = (type === 'message' || type === 'reply') && this.textAt(logId, seq);
+        if (text) store.run('INSERT INTO event_words (rowid, text) VALUES (?, ?)', BigInt(id), text);
+      }
+      store.run('UPDATE search_progress SET event_id = ?', fresh.at(-1)?.id);
+    });
+  }
+
+  private textAt(logId: string, seq: number): string {
+    const stored = this.log.at(logId, seq);
     const event = stored && presentEvent(stored);
+    return event && 'text' in event ? event.text : '';
+  }
+
+  private present({ id, at, ...hit }: Row, words: string[]): SearchHit {
     return {
       ...hit,
       at: new Date(at).toISOString(),
-      snippet: snippetOf(event && 'text' in event ? event.text : '', words),
+      snippet: snippetOf(this.textAt(hit.sessionId, hit.seq), words),
     };
   }
 }

@@ -20,9 +20,9 @@ export function segmentAt(log: EventLog, sessionId: string, seq = Infinity): Seg
       `Upgrade Spool if a newer one wrote it, and send again; or go on from before it with \`spool session fork ${sessionId} --at ${event.seq - 1}\`.`,
     );
   if (event.version !== MANIFEST_VERSION) throw refuse(`its version is ${event.version}, not ${MANIFEST_VERSION}.`);
-  const { keepFrom, opening, excluded, imagesExcluded, trigger } = check(Manifest, event, refuse);
+  const { keepFrom, opening, density, excluded, imagesExcluded, trigger } = check(Manifest, event, refuse);
   const openingWaits = opening !== '' && (trigger === BY_HAND || keepFrom < event.seq);
-  return { boundarySeq: event.seq, keepFrom, opening, excluded, imagesExcluded, openingWaits };
+  return { boundarySeq: event.seq, keepFrom, opening, density, excluded, imagesExcluded, openingWaits };
 }
 
 export function nextManifest(log: EventLog, sessionId: string, step: number, given: NewManifest): Manifest {

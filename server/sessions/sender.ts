@@ -140,7 +140,7 @@ export class Sender {
   }
 
   /** A sub-agent's session and its run. It has its parent's pin, key and environment. */
-  delegate({ run, session, pin, provider }: ActiveRun, task: string, readOnly: boolean): MessageRun {
+  delegate({ run, session, pin, provider, working }: ActiveRun, task: string, readOnly: boolean): MessageRun {
     const { maker, environments, runKeys } = this.parts;
     const message: Message = { ...toMessage(task), from: 'agent' };
     const { output_schema, ...config } = pin.config;
@@ -155,7 +155,12 @@ export class Sender {
     const child = this.accept(maker.insert({ place: session, pin: childPin, title: preview, parentId: session.id }), {
       env: environments.callersOf(run.id),
       input: { message, notes },
-      state: { preview, route: run.state.route, parentRunId: run.id },
+      state: {
+        preview,
+        route: run.state.route,
+        parentRunId: run.id,
+        working: { waitedMs: run.activeMs + (working.waitedMs ?? 0) },
+      },
     });
     const access = runKeys.accessFor(run, provider);
     if (access) runKeys.lend(child.id, access);

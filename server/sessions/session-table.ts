@@ -169,8 +169,14 @@ export class SessionTable {
 
   /** A person wrote to it. The first message gives the title. */
   touch(id: string, title: string): void {
-    const set = `written = 1, recency = ${NEXT_RECENCY}, updated_at = ?, title = iif(title = '', ?, title)`;
-    this.store.run(`UPDATE sessions SET ${set} WHERE id = ?`, Date.now(), title, id);
+    this.store.run(
+      "UPDATE sessions SET written = 1, updated_at = ?, title = iif(title = '', ?, title) WHERE id = ?",
+      Date.now(),
+      title,
+      id,
+    );
+    // Apart, so that the indexes on it are left alone when the session is the latest already.
+    this.store.run(`UPDATE sessions SET recency = ${NEXT_RECENCY} WHERE id = ? AND recency + 1 < ${NEXT_RECENCY}`, id);
   }
 
   count(id: string, change: (totals: Totals) => Partial<Totals>): Totals {

@@ -1,4 +1,5 @@
-import { addUsage, noUsage, type Usage } from '../contract/common.ts';
+import type { Spent } from '../agent/budget.ts';
+import { addUsage, noUsage } from '../contract/common.ts';
 import type { Wait } from '../contract/runs.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { RunTable } from '../queue/run-table.ts';
@@ -28,8 +29,13 @@ export class Subagents {
   }
 
   /** With that of its sub-agents. */
-  usageOf(run: MessageRun): Usage {
-    return this.childrenOf(run).reduce((sum, child) => addUsage(sum, this.usageOf(child)), run.state.usage ?? noUsage);
+  spentBy(run: MessageRun): Spent {
+    return this.childrenOf(run)
+      .map((child) => this.spentBy(child))
+      .reduce((sum, { steps, usage }) => ({ steps: sum.steps + steps, usage: addUsage(sum.usage, usage) }), {
+        steps: run.state.steps ?? 0,
+        usage: run.state.usage ?? noUsage,
+      });
   }
 
   /** Whoever waits for the parent must hear when one of its sub-agents needs them. */

@@ -73,18 +73,16 @@ export class EventLog extends EventEmitter<{ appended: [logId: string, event: St
     this.store.run('INSERT INTO logs VALUES (?, ?, ?)', id, owner ?? null, base?.seq ?? 0);
   }
 
-  /** `words` is the text by which a search finds the event. */
-  append(logId: string, runId: string | null, event: NewEvent, words?: string): number {
+  append(logId: string, runId: string | null, event: NewEvent): number {
     return this.store.write(() => {
       const { type, ...fields } = event;
       const [seq, at] = [this.lastSeq(logId) + 1, Date.now()];
       const textHash = 'text' in event && event.text.length > LONG_TEXT ? this.putBlob(logId, event.text) : null;
       const data = JSON.stringify(textHash ? { ...fields, text: undefined } : fields);
-      const { lastInsertRowid } = this.store.run(
+      this.store.run(
         'INSERT INTO events (log_id, seq, type, run_id, at, text_hash, data) VALUES (?, ?, ?, ?, ?, ?, ?)',
         ...[logId, seq, type, runId, at, textHash, data],
       );
-      if (words) this.store.run('INSERT INTO event_words (rowid, text) VALUES (?, ?)', lastInsertRowid, words);
       const stamp = { seq, type, runId, at: new Date(at).toISOString() };
       this.store.afterCommit(() => this.emit('appended', logId, { ...stamp, ...event }));
       return seq;
@@ -190,6 +188,8 @@ export class EventLog extends EventEmitter<{ appended: [logId: string, event: St
       );
       this.store.run('DELETE FROM events WHERE log_id = ? AND seq > ?', id, kept ?? 0);
       this.store.run('DELETE FROM blob_uses WHERE log_id = ? AND since_seq > ?', id, kept ?? 0);
+      // SQLite gives the ids of the latest rows out again.
+      this.store.run('UPDATE search_progress SET event_id = min(event_id, (SELECT coalesce(max(id), 0) FROM events))');
       if (kept !== null) return;
       this.store.run('DELETE FROM logs WHERE id = ?', id);
     }

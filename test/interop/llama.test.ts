@@ -52,3 +52,23 @@ describe.skipIf(!hasLlama)('a real llama-server', () => {
     expect(JSON.parse(stdout)).toEqual({ items: [{ model: 'fake/model', contextWindow: 2048 }], problems: [] });
   });
 });
+
+test.skipIf(!hasLlama).each([
+  ['responses', undefined],
+  ['messages', 200_000],
+  ['chat', 16_384],
+] as const)(
+  'a session on %s goes on past the context size, with the window set to %s',
+  async (wire, context_window) => {
+    const spool = await startSpool({ model: await llamaServer({ contextSize: 16_384 }), wire });
+    const session = await spool.createSession({ context_window, instructions: 'Be brief.', max_output_tokens: 64 });
+    const ask = async (text: string) => (await spool.ask(session, text)).status;
+
+    for (let message = 0; message < 12; message++) expect(await ask(`${message} ${'word '.repeat(300)}`)).toBe('done');
+    expect(await ask('1234567 '.repeat(5000))).toBe('failed');
+    expect(await ask('small')).toBe('done');
+    expect(await spool.eventsOfType(session, 'transition')).toContainEqual(
+      expect.objectContaining({ kind: 'compaction' }),
+    );
+  },
+);
