@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { UserConfigFile } from './config/user-config.ts';
-import { SpoolError } from './contract/errors.ts';
+import { codeOf, SpoolError } from './contract/errors.ts';
 import { examine } from './doctor.ts';
 import { createHandlers, type DaemonOperations } from './http/handlers.ts';
 import { createServer, type HttpServer } from './http/server.ts';
@@ -38,6 +38,8 @@ export function createApp({ home, token, host, config, logger, onStopRequest }: 
     opened = new Spool(home, config, credentials, accounts, logger);
   } catch (error) {
     whyNotOpened = explainStoreError(error);
+    // That passes, and the next command then starts a daemon that works.
+    if (codeOf(whyNotOpened) === 'disk_full') throw whyNotOpened;
     logger.error({ err: whyNotOpened }, 'the store cannot be opened');
   }
   const spool = () => {

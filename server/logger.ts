@@ -8,9 +8,13 @@ import { createStream } from 'rotating-file-stream';
 export function openLog(home: string): { logger: Logger; close(): Promise<void> } {
   const path = join(home, 'logs');
   mkdirSync(path, { recursive: true, mode: 0o700 });
-  const file = createStream('daemon.log', { path, size: '5M', rotate: 3, mode: 0o600 });
-  // A log that cannot be written, as on a full disk, is no reason to stop.
-  file.on('error', () => {});
+  // A log that cannot be written, as on a full disk, is no reason to stop. The next line opens it again.
+  const open = () => createStream('daemon.log', { path, size: '5M', rotate: 3, mode: 0o600 }).on('error', () => {});
+  let file = open();
+  const write = (line: string) => {
+    if (file.errored) file = open();
+    file.write(line);
+  };
   const logger = pino(
     {
       base: null,
@@ -19,7 +23,7 @@ export function openLog(home: string): { logger: Logger; close(): Promise<void> 
       // Only the trace: an error's other fields may hold a request.
       serializers: { err: (error) => (error instanceof Error ? error.stack : String(error)) },
     },
-    file,
+    { write },
   );
   return {
     logger,

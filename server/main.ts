@@ -7,6 +7,7 @@ import { inheritAddress, publishAddress } from './daemon-file.ts';
 import { openLog } from './logger.ts';
 import { takeInstanceLock } from './store/instance-lock.ts';
 import { spoolVersion } from './store/package.ts';
+import { explainStoreError } from './store/store-error.ts';
 
 /** A stop that takes longer is cut short. That is as safe as any crash. */
 const STOP_TIMEOUT_MS = 3000;
@@ -50,8 +51,14 @@ export async function runDaemon(
     logger.fatal({ err }, 'crashed');
     void closeLog().finally(() => process.exit(1));
   });
+  try {
+    publishAddress(home, { url, token, pid: process.pid, version: spoolVersion });
+  } catch (error) {
+    // A daemon that no client can find would keep out the next one.
+    await app.close();
+    throw explainStoreError(error);
+  }
   app.resume();
-  publishAddress(home, { url, token, pid: process.pid, version: spoolVersion });
   logger.info({ url, pid: process.pid, version: spoolVersion }, 'listening');
   return 'listening';
 }

@@ -130,17 +130,17 @@ export class Spool {
 
     this.queue.on('fault', (err) => logger.error({ err }, 'queue fault'));
     this.queue.on('change', (run) => this.onRunChange(run));
+    this.queue.on('clockSetBack', (ms) => this.retries.bringPausesForward(ms));
   }
 
   /** Carries on with all that the last daemon left. */
   async resume(): Promise<void> {
     const { queue, config } = this;
     await this.processes.recover();
+    queue.on('resumed', () => this.reviews.resume());
     queue.start({ [MESSAGE_KIND]: new MessageExecutor(this), ...this.reviews.executors });
-    for (const reason of ['key', 'config', 'agents'] as const) queue.wakeAll(reason);
     // This also fills the slots that a raised limit has added.
     config.on('change', () => queue.wakeAll('config'));
-    this.reviews.resume();
     this.team.resume();
     await this.changes.collect();
   }

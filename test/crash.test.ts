@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
@@ -134,5 +135,7 @@ test.runIf(canLimitFileSize)(
     expect((await spool.wait(accepted)).answer).toBe('re: accepted');
     expect(await spool.ask(session, 'after')).toMatchObject({ answer: 're: after', number: 2 });
     expect((await spool.eventsOfType(session, 'message')).map(({ text }) => text)).toEqual(['accepted', 'after']);
+    const log = join(spool.home, 'logs/daemon.log');
+    await eventually(() => expect(readFileSync(log, 'utf8'), 'the log comes back').toContain(accepted.id));
   },
 );

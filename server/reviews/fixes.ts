@@ -136,6 +136,8 @@ export class Fixes {
       const requests = runs.find(runId)?.status === 'done' ? (this.find(runId)?.requests ?? []) : [];
       for (const request of requests) outcome.verifications.push((await this.intake.accept({ ...request, env })).id);
     } catch (error) {
+      // It is concluded again when the queue resumes.
+      if (this.parts.queue.haltedBy) throw error;
       outcome.error = problemOf(error);
     }
     store.run('UPDATE fixes SET outcome = ? WHERE run_id = ?', JSON.stringify(outcome), runId);

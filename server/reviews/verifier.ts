@@ -1,5 +1,4 @@
 import { EventEmitter } from 'node:events';
-import { setTimeout as delay } from 'node:timers/promises';
 import type { Environment, Problem } from '../contract/common.ts';
 import { messageOf, SpoolError } from '../contract/errors.ts';
 import type { Verification } from '../contract/reviews.ts';
@@ -13,7 +12,6 @@ import type { CheckRecord, VerificationRecord } from './verification-table.ts';
 
 /** How many checks have their files read at once. */
 const STARTS_AT_ONCE = 16;
-const STORE_RETRY_MS = 2000;
 
 export const ownerOfVerification = (id: string): string => `verification:${id}`;
 
@@ -42,7 +40,6 @@ export class Verifier extends EventEmitter<{ ended: [] }> {
     parts.queue.on('change', (run) => {
       for (const id of parts.table.openWith(run.id)) this.advance(id);
     });
-    parts.store.on('rollback', () => void delay(STORE_RETRY_MS, undefined, { ref: false }).then(() => this.resume()));
   }
 
   resume(): void {
@@ -156,6 +153,8 @@ export class Verifier extends EventEmitter<{ ended: [] }> {
       if (stopped && check.kind === 'agent') return table.updateCheck(record, check, { error: stopped });
       await this.starter.start(record, check, means, this.environments.get(record.id)).catch((error) => {
         if (this.stopped) return;
+        // It is started again when the queue resumes.
+        if (this.parts.queue.haltedBy) throw error;
         if (!(error instanceof SpoolError)) this.parts.onFault(error);
         table.updateCheck(record, check, { error: problemOf(error) });
       });

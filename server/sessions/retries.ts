@@ -1,11 +1,11 @@
 import { failure, type Outcome } from '../contract/runs.ts';
 import type { ProviderError } from '../providers/provider-error.ts';
 import type { Provider } from '../providers/registry.ts';
+import { LONGEST_WAIT_MS } from '../queue/run-table.ts';
 import type { Store } from '../store/store.ts';
 
 const FIRST_BACKOFF_MS = 500;
 const LONGEST_BACKOFF_MS = 30_000;
-const LONGEST_WAIT_MS = 3_600_000;
 
 // Runs that failed together should not all come back together.
 const backoffMs = (attempts: number): number =>
@@ -26,6 +26,11 @@ export class Retries {
     const sql = 'SELECT until FROM provider_pauses WHERE provider = ? AND until > ? AND until <= ?';
     const pause = this.store.get<{ until: number }>(sql, name, now, now + LONGEST_WAIT_MS);
     return pause && waitUntil(pause.until, `${name} is paused by a rate limit.`);
+  }
+
+  /** Keeps each pause as long as it was, after the clock has been set back. */
+  bringPausesForward(ms: number): void {
+    this.store.run('UPDATE provider_pauses SET until = until - ?', ms);
   }
 
   /** `attempts` counts the failed ones at this step, this one included. */

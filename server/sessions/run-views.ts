@@ -7,19 +7,27 @@ import type { Queue } from '../queue/queue.ts';
 import type { RunRecord, RunTable } from '../queue/run-table.ts';
 import type { EventLog } from '../store/event-log.ts';
 import { newestFirst, toPage } from '../store/paging.ts';
+import { DamagedStore } from '../store/store-error.ts';
 import type { MessageRun } from './message-run.ts';
 import type { Subagents } from './subagents.ts';
 
 const needsPerson = ({ wait }: RunRecord): boolean => wait?.hint !== undefined;
 const isFinal = ({ endedAt }: RunRecord): boolean => endedAt !== null;
 
+/** A damaged store ends every wait, since no run will go on. */
+type Watcher = (change: RunRecord | DamagedStore) => void;
+
 /** Runs, as clients see and wait for them. */
 export class RunViews {
-  private readonly watchers = new Map<string, Set<(run: RunRecord) => void>>();
+  private readonly watchers = new Map<string, Set<Watcher>>();
 
   constructor(private readonly parts: { log: EventLog; runs: RunTable; queue: Queue; subagents: Subagents }) {
     parts.queue.on('change', (run) => {
       for (const watcher of this.watchers.get(run.id) ?? []) watcher(run);
+    });
+    parts.queue.on('fault', (error) => {
+      if (!(error instanceof DamagedStore)) return;
+      for (const watchers of this.watchers.values()) for (const watcher of watchers) watcher(error);
     });
   }
 
@@ -95,14 +103,17 @@ export class RunViews {
     isReached: (run: RunRecord) => boolean,
     onAbandon?: (stop: () => void) => void,
   ): Promise<RunRecord> {
+    const { haltedBy } = this.parts.queue;
     const run = this.get(id);
     if (isReached(run)) return Promise.resolve(run);
-    return new Promise((resolve) => {
+    if (haltedBy instanceof DamagedStore) throw haltedBy;
+    return new Promise((resolve, reject) => {
       const watchers = this.watchers.get(id) ?? new Set();
       const stop = () => {
         if (watchers.delete(watcher) && watchers.size === 0) this.watchers.delete(id);
       };
-      const watcher = (changed: RunRecord) => {
+      const watcher: Watcher = (changed) => {
+        if (changed instanceof DamagedStore) return reject(changed);
         if (!isReached(changed)) return;
         stop();
         resolve(changed);

@@ -18,6 +18,7 @@ import type { RunEnvironments } from './run-environments.ts';
 import type { RunViews } from './run-views.ts';
 import type { Sender } from './sender.ts';
 import { repositoryOf } from './session-table.ts';
+import { requireWorkspace } from './sessions.ts';
 import type { Subagents } from './subagents.ts';
 
 export interface ToolStepParts extends ActiveRunParts {
@@ -51,6 +52,8 @@ export class ToolStep {
   async call(call: OpenCall, step: OpenStep): Promise<boolean> {
     const { toolbox, approvals, changes, store } = this.parts;
     const { run, session, record, pin } = this.active;
+    // A write would make the folder again, and the work would go on in an empty one.
+    if (!session.isReview) requireWorkspace(session);
     const asker = {
       runId: run.id,
       sessionId: session.id,
