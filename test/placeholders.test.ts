@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { callTools, fakeModel, say } from './support/fake-model.ts';
-import { agent, declaring, findBugs, only, verify } from './support/reviews.ts';
+import { findBugs, only, verify } from './support/reviews.ts';
 import { startSpool } from './support/spool.ts';
 import { hasSandbox } from './support/tools.ts';
 
@@ -16,12 +16,13 @@ test.runIf(hasSandbox && process.platform === 'linux')(
     });
     const spool = await startSpool({
       model,
-      files: { 'notes/a.md': 'BUG\n', 'spool.toml': declaring({ notes: { review: agent() } }) },
+      files: { 'notes/a.md': 'BUG\n' },
     });
     const dismissals = join(spool.workspace, 'spool.dismissed.toml');
     await spool.ask(await spool.createSession(), 'Serve');
     expect(statSync(dismissals).isDirectory()).toBe(true);
 
+    expect(await spool.cli(['init'])).toMatchObject({ code: 0 });
     const id = only(await verify(spool)).findings[0]?.id ?? '';
     expect(await spool.cli(['dismiss', id, '--reason', 'Meant'])).toMatchObject({ code: 0 });
     await spool.kill('SIGTERM');

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
-import { JsonObject } from '../contract/common.ts';
+import { JsonSchema } from '../contract/common.ts';
 import { Priority } from '../contract/reviews.ts';
 import { Budget, Duration, ModelName } from '../contract/settings.ts';
 import { keyPath } from './parse.ts';
@@ -18,8 +18,8 @@ const AgentEval = z.strictObject({
   instruction: Text.describe('What to judge. `{name}` names an artifact and makes it an input.'),
   inputs: Inputs.describe('More artifacts that the reviewer may read.'),
   red_at: Priority.default('P1').describe('Findings at or above this priority make the verdict RED.'),
-  pass_schema: JsonObject.optional().describe('A JSON Schema that a GREEN answer must match.'),
-  fail_schema: JsonObject.optional().describe('A JSON Schema that a RED answer must match.'),
+  pass_schema: JsonSchema.optional().describe('A JSON Schema that a GREEN answer must match.'),
+  fail_schema: JsonSchema.optional().describe('A JSON Schema that a RED answer must match.'),
   model: ModelName.optional().describe("The reviewer's model."),
   profile: z.string().optional().describe("The profile that gives the reviewer's settings."),
   budget: Budget.partial().optional().describe('Limits of one review.'),

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { limits } from './limits.ts';
 
 export const Timestamp = z.string().describe('ISO 8601, UTC');
 
@@ -9,6 +10,17 @@ export const Folder = z
 
 export const JsonObject = z.record(z.string(), z.unknown());
 export type JsonObject = z.infer<typeof JsonObject>;
+
+const isDeeperThan = (value: unknown, levels: number): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (levels === 0 || Object.values(value).some((inner) => isDeeperThan(inner, levels - 1)));
+
+/** A JSON Schema from a user. Much that reads one recurses. */
+export const JsonSchema = JsonObject.refine(
+  (schema) => !isDeeperThan(schema, limits.schemaDepth),
+  `expected at most ${limits.schemaDepth} levels`,
+);
 
 export const Problem = z.object({
   code: z.string(),

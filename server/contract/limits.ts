@@ -12,5 +12,7 @@ export const limits = {
   /** Of one AGENTS.md, or one file of a skill. The model is told where it was cut. */
   guidanceCharacters: 64_000,
   skills: 200,
+  schemaDepth: 100,
+  listeners: 1000,
   openRunsPerSession: 1000,
 } as const;

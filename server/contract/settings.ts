@@ -1,6 +1,6 @@
 import parseDuration from 'parse-duration';
 import * as z from 'zod';
-import { JsonObject } from './common.ts';
+import { JsonObject, JsonSchema } from './common.ts';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -112,7 +112,7 @@ export const Settings = z.strictObject({
   ...ModelSettings.shape,
   instructions: z.string().regex(/\S/, 'expected some text').describe('Replaces the base instructions.'),
   developer_instructions: z.string().optional().describe('Added after the base instructions.'),
-  output_schema: JsonObject.optional().describe('A JSON Schema that every answer must match.'),
+  output_schema: JsonSchema.optional().describe('A JSON Schema that every answer must match.'),
   permissions: Permissions.describe('What tools may change.'),
   deny_read: z.array(z.string().min(1).max(1000)).describe('Globs of files that nothing may see. A layer only adds.'),
   ...tables,

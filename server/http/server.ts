@@ -74,6 +74,13 @@ export function createServer({ token, host, handlers, committed, onFault }: Serv
   }
 
   function openStream(reply: FastifyReply): EventStream {
+    if (streams.size >= limits.listeners) {
+      throw new SpoolError(
+        'rate_limited',
+        `${limits.listeners} event streams are open.`,
+        'Close some, and connect again.',
+      );
+    }
     const stream = new EventStream(reply.hijack().raw);
     streams.add(stream);
     stream.onClose(() => streams.delete(stream));

@@ -8,6 +8,7 @@ import type { JsonObject } from '../contract/common.ts';
 import type { Choices, Grant, ShownSetting } from '../contract/config.ts';
 import { SpoolError } from '../contract/errors.ts';
 import type { McpServer } from '../contract/settings.ts';
+import { isPlaceholder, removePlaceholder } from '../workspace/paths.ts';
 import { parseLockfile } from './lockfile.ts';
 import { modelDefaultsOf, type PinRequest, type ResolverParts, withLockfile } from './resolver.ts';
 import { placeOf } from './session-table.ts';
@@ -87,9 +88,12 @@ export class ConfigViews {
   async init(request: At<Choices>): Promise<{ path: string; text: string }> {
     const { workspace } = placeOf(request.workspace);
     const path = this.parts.configs.latestValid(workspace).projectPath;
-    if (existsSync(path)) throw new SpoolError('conflict', `${path} exists already.`, 'Edit it, or remove it first.');
+    if (existsSync(path) && !isPlaceholder(path)) {
+      throw new SpoolError('conflict', `${path} exists already.`, 'Edit it, or remove it first.');
+    }
     const model = (await this.show(request)).items.find(({ key }) => key === 'model')?.value as string | undefined;
     const text = starterProject(workspace, model ?? this.parts.accounts.defaultModel(request.env));
+    removePlaceholder(path);
     writeFileSync(path, text, { flag: 'wx' });
     return { path, text };
   }

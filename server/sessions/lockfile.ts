@@ -5,7 +5,7 @@ import { flatten } from '../config/layers.ts';
 import { checkConfig, keyPath, parseToml } from '../config/parse.ts';
 import { refuseUserKeys } from '../config/projects.ts';
 import { SettingsLayer } from '../config/schema.ts';
-import { JsonObject } from '../contract/common.ts';
+import { JsonSchema } from '../contract/common.ts';
 import type { Difference } from '../contract/config.ts';
 import { SpoolError } from '../contract/errors.ts';
 import { Hashes, Name, type Pin, PinnedMcpServer } from '../contract/settings.ts';
@@ -25,7 +25,7 @@ const SchemaText = z
       return void context.addIssue('expected JSON');
     }
   })
-  .pipe(JsonObject);
+  .pipe(JsonSchema);
 
 const Lockfile = z.strictObject({
   version: z.literal(VERSION),

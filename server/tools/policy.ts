@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Need } from '../contract/approvals.ts';
-import { isWithin, PROJECT_FILES, realPathSoFar } from '../workspace/paths.ts';
+import { holds, PROJECT_FILES, realPathSoFar } from '../workspace/paths.ts';
 import type { Place } from '../workspace/workspace.ts';
 import { type ToolContext, ToolError } from './tool.ts';
 
@@ -14,7 +14,7 @@ export function permitWrite(path: string, mayAsk: boolean, { workspace, pin, per
   const place = workspace.locate(path, { anywhere: true });
   // Case is ignored, as it is by some file systems.
   const covers = (name: string) =>
-    isWithin(realPathSoFar(join(workspace.root, name)).toLowerCase(), place.absolute.toLowerCase());
+    holds(realPathSoFar(join(workspace.root, name)).toLowerCase(), place.absolute.toLowerCase());
   if (permissions === 'full-access' || !(place.isOutside || PROJECT_FILES.some(covers))) return place;
 
   const reason = place.isOutside ? 'is outside the workspace' : "holds Spool's settings for this project";

@@ -23,7 +23,7 @@ export function removePlaceholder(path: string): void {
 const MAX_LINKS = 40;
 
 /** Of absolute paths. A folder is within itself. */
-export const isWithin = (folder: string, path: string): boolean => `${path}/`.startsWith(join(folder, '/'));
+export const holds = (folder: string, path: string): boolean => `${path}/`.startsWith(join(folder, '/'));
 
 /** Where a path leads, as far as it exists. A link to a missing file leads to where that file would be. */
 export function realPathSoFar(path: string, budget = { links: MAX_LINKS }): string {

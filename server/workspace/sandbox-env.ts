@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Environment } from '../contract/common.ts';
-import { isWithin, PROJECT_FILES } from './paths.ts';
+import { holds, PROJECT_FILES } from './paths.ts';
 import type { Policy, Rules } from './sandbox-rules.ts';
 import type { StandIn } from './sandbox-stand-ins.ts';
 
@@ -82,7 +82,7 @@ export function environmentFor(script: string, env: Environment, policy: Policy,
     NO_PROXY: direct,
     no_proxy: direct,
   };
-  const masks = rules.hidden.filter((path) => isWithin(root, path)).map((path) => escapeGlob(relative(root, path)));
+  const masks = rules.hidden.filter((path) => holds(root, path)).map((path) => escapeGlob(relative(root, path)));
   const placeholders = PROJECT_FILES.map((name) => `${name}/`);
   // A line of attributes ends its pattern at a space, even an escaped one.
   const filtered = scratch.standIns.map(({ path }) =>

@@ -7,7 +7,7 @@ import { SandboxManager } from '@anthropic-ai/sandbox-runtime';
 import type { Environment } from '../contract/common.ts';
 import { messageOf } from '../contract/errors.ts';
 import { sha256 } from '../store/hash.ts';
-import { isWithin, PROJECT_FILES } from './paths.ts';
+import { holds, PROJECT_FILES } from './paths.ts';
 import { withStandIns } from './sandbox-bwrap.ts';
 import { environmentFor, PRELUDE } from './sandbox-env.ts';
 import { Placeholders } from './sandbox-placeholders.ts';
@@ -81,7 +81,7 @@ const operations = {
       allowWrite: literal([...rules.writable, temp, cache]),
       denyWrite: literal([...rules.frozen, ...RUNTIME_TEMP.filter((path) => existsSync(path))]),
       // Such as a worktree in the state folder.
-      allowRead: literal(hidden.some((folder) => isWithin(folder, policy.root)) ? [policy.root] : []),
+      allowRead: literal(hidden.some((folder) => holds(folder, policy.root)) ? [policy.root] : []),
       denyRead: literal(hidden),
     };
     const tidy = () => {

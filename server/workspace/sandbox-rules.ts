@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { askGit } from './git.ts';
-import { isWithin, PROJECT_FILES, realPathSoFar } from './paths.ts';
+import { holds, PROJECT_FILES, realPathSoFar } from './paths.ts';
 import { scanWorkspace } from './sandbox-scan.ts';
 
 /** What a command may do, as a session's settings put it. */
@@ -62,17 +62,17 @@ export async function rulesFor(
   const inHome = (names: string[]) =>
     [...new Set([userHome, daemonHome])].flatMap((home) => names.map((name) => join(home, name))).filter(existsSync);
   // In a repository of dotfiles they are the work itself.
-  const shellSettings = inHome(SHELL_SETTINGS_IN_HOME).filter((path) => !isWithin(root, realPathSoFar(path)));
+  const shellSettings = inHome(SHELL_SETTINGS_IN_HOME).filter((path) => !holds(root, realPathSoFar(path)));
   const tracked = await trackedOf(root, denied);
   const hidden = [...masksFor(denied, tracked), ...inHome(CREDENTIALS_IN_HOME), ...shellSettings];
   const repository = repositoryOf(root);
-  const outside = repository && !isWithin(root, repository) ? [repository] : [];
+  const outside = repository && !holds(root, repository) ? [repository] : [];
   const controls = [...gitEntries, ...outside].flatMap((path) =>
     existsSync(join(path, 'HEAD')) ? controlsOf(path) : path,
   );
   const gitConfigs = [...controls.filter((path) => basename(path) === 'config'), ...inHome(GIT_CONFIGS_IN_HOME)]
     .map((path) => realPathSoFar(path))
-    .filter((path) => controls.includes(path) || ![root, ...hidden].some((folder) => isWithin(folder, path)));
+    .filter((path) => controls.includes(path) || ![root, ...hidden].some((folder) => holds(folder, path)));
   const sight = { hidden, tracked, gitConfigs, gitEntries, repository };
   if (!mayWrite) return { writable: [], frozen: [], unguarded: [], ...sight };
 
@@ -87,7 +87,7 @@ export async function rulesFor(
 async function untrackedHooks(root: string): Promise<string[]> {
   const named = await askGit(root, ['config', '--local', '--includes', '--path', 'core.hooksPath']);
   const folder = named && resolve(root, named);
-  if (!folder || folder === root || !isWithin(root, folder) || !existsSync(folder)) return [];
+  if (!folder || folder === root || !holds(root, folder) || !existsSync(folder)) return [];
   return (await trackedOf(root, [folder])).length > 0 ? [] : [folder];
 }
 
@@ -129,7 +129,7 @@ function repositoryOf(root: string): string | undefined {
   try {
     if (statSync(dotGit).isDirectory()) return dotGit;
     const own = named(dotGit, /^gitdir: (.+)/);
-    if (isWithin(root, own)) return undefined;
+    if (holds(root, own)) return undefined;
     if (basename(dirname(own)) !== 'worktrees') {
       return named(join(own, 'config'), /^\s*worktree = "?([^"\n]+)/m) === root ? own : undefined;
     }
