@@ -6,7 +6,10 @@ import { listen } from './support/listen.ts';
 import { startSpool } from './support/spool.ts';
 
 test('past a limit comes a clear refusal, from a daemon with a small heap', async () => {
-  const spool = await startSpool({ model: await fakeModel([hang()]), env: { NODE_OPTIONS: '--max-old-space-size=128' } });
+  const spool = await startSpool({
+    model: await fakeModel([hang()]),
+    env: { NODE_OPTIONS: '--max-old-space-size=128' },
+  });
   const session = await spool.createSession();
   const send = (input: unknown) => spool.refusal(`POST /v1/sessions/${session.id}/runs`, { input });
   const create = () => spool.refusal('POST /v1/sessions', { workspace: spool.workspace });
@@ -17,7 +20,9 @@ test('past a limit comes a clear refusal, from a daemon with a small heap', asyn
   };
 
   expect((await send('x'.repeat(limits.promptBytes + 1))).status).toBe(413);
-  expect((await send([{ type: 'image', data: Buffer.alloc(limits.imageBytes + 1).toString('base64') }])).status).toBe(413);
+  expect((await send([{ type: 'image', data: Buffer.alloc(limits.imageBytes + 1).toString('base64') }])).status).toBe(
+    413,
+  );
 
   const deep = `"config": {"output_schema": ${'{"not":'.repeat(100_000)}{}${'}'.repeat(100_000)}}`;
   expect(await post('/v1/sessions', `{"workspace": "${spool.workspace}", ${deep}}`)).toContain('at most 100 levels');

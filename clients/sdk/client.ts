@@ -1,6 +1,6 @@
 import type { DaemonFile } from '../../server/contract/daemon.ts';
 import { ApiClient } from './api-client.ts';
-import { Daemon, type DaemonOptions } from './daemon.ts';
+import { Daemon, type DaemonOptions, isRunning } from './daemon.ts';
 import { nodeEndpoint } from './http.ts';
 import type { Endpoint, Transport } from './transport.ts';
 
@@ -21,7 +21,8 @@ class NodeTransport implements Transport {
   }
 
   async endpoint(retrying: boolean): Promise<Endpoint> {
-    if (retrying || performance.now() > this.trustedUntil) this.trust(await this.daemon.start());
+    const hasDied = !this.daemon.remoteUrl && !isRunning(this.address.pid);
+    if (retrying || hasDied || performance.now() > this.trustedUntil) this.trust(await this.daemon.start());
     return nodeEndpoint(this.address);
   }
 

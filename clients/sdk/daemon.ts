@@ -163,7 +163,7 @@ export class Daemon {
   }
 }
 
-function isRunning(pid: number): boolean {
+export function isRunning(pid: number): boolean {
   try {
     // In a container without an init process, a daemon that has ended stays on as a zombie.
     return existsSync('/proc/self') ? !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8')) : process.kill(pid, 0);
