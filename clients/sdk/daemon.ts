@@ -165,8 +165,9 @@ export class Daemon {
 
 export function isRunning(pid: number): boolean {
   try {
-    // In a container without an init process, a daemon that has ended stays on as a zombie.
-    return existsSync('/proc/self') ? !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8')) : process.kill(pid, 0);
+    // In a container without an init process, a daemon that has ended stays on as a zombie. Its last thread closes its files.
+    if (!existsSync('/proc/self')) return process.kill(pid, 0);
+    return !/^State:\tZ.*^Threads:\t1$/ms.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
   } catch {
     return false;
   }

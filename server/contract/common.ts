@@ -16,11 +16,15 @@ const isDeeperThan = (value: unknown, levels: number): boolean =>
   value !== null &&
   (levels === 0 || Object.values(value).some((inner) => isDeeperThan(inner, levels - 1)));
 
-/** A JSON Schema from a user. Much that reads one recurses. */
-export const JsonSchema = JsonObject.refine(
-  (schema) => !isDeeperThan(schema, limits.schemaDepth),
-  `expected at most ${limits.schemaDepth} levels`,
-);
+/** Much that reads an object recurses. `above` is how many of its levels lie above a schema. */
+const shallowObject = (above: number) =>
+  JsonObject.refine(
+    (value) => !isDeeperThan(value, limits.schemaDepth + above),
+    `expected at most ${limits.schemaDepth} levels`,
+  );
+
+export const JsonSchema = shallowObject(0);
+export const GivenSettings = shallowObject(1).describe("Session settings, with config.toml's keys");
 
 export const Problem = z.object({
   code: z.string(),

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { Environment, Folder, JsonObject } from './common.ts';
+import { Environment, Folder, GivenSettings, JsonObject } from './common.ts';
 import { limits } from './limits.ts';
 
 /** What a caller chooses, over the config files. */
 export const Choices = z.strictObject({
-  config: JsonObject.optional().describe("Session settings, with config.toml's keys"),
+  config: GivenSettings.optional(),
   profile: z.string().optional(),
   trust: z.boolean().optional().describe('Allow what the project or the lockfile asks for, this once'),
   env: Environment.optional(),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Environment, Flag, JsonObject, PageQuery, Problem, page, Timestamp, Usage } from './common.ts';
+import { Environment, Flag, GivenSettings, JsonObject, PageQuery, Problem, page, Timestamp, Usage } from './common.ts';
 import { Run } from './runs.ts';
 import { Folder } from './sessions.ts';
 
@@ -93,7 +93,7 @@ const Revision = z.string().regex(/^[^\0\n]{1,1000}$/, 'expected a branch, tag o
 
 const Settings = {
   workspace: Folder,
-  config: JsonObject.optional().describe("Session settings, with config.toml's keys"),
+  config: GivenSettings.optional(),
   profile: z.string().optional(),
   trust: z.boolean().optional().describe('Allow what the project asks for, this once'),
   env: Environment.optional(),

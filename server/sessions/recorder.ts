@@ -41,15 +41,17 @@ function recordTransition(
 export function repin(parts: RepinParts, sessionId: string, runId: string | null, before: Pin, after: Pin): void {
   if (before === after || isDeepStrictEqual(before, after)) return;
   parts.store.write(() => {
-    parts.sessionTable.setPin(sessionId, runId, after);
     const changed = changedPrefixKeys(before, after);
-    if (changed.length === 0) return;
     const isSwitch = changed.includes('model');
-    recordTransition(parts, sessionId, runId, {
-      ...(isSwitch && { density: undefined }),
-      kind: isSwitch ? 'model_switch' : 'settings_change',
-      trigger: isSwitch ? `from ${before.config.model} to ${after.config.model}` : `changed ${changed.join(', ')}`,
-    });
+    // First, or a fork between the two events would send the old segment's reasoning with the new pin.
+    if (changed.length > 0) {
+      recordTransition(parts, sessionId, runId, {
+        ...(isSwitch && { density: undefined }),
+        kind: isSwitch ? 'model_switch' : 'settings_change',
+        trigger: isSwitch ? `from ${before.config.model} to ${after.config.model}` : `changed ${changed.join(', ')}`,
+      });
+    }
+    parts.sessionTable.setPin(sessionId, runId, after);
   });
 }
 

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
 import { expect, onTestFinished, vi } from 'vitest';
+import { isRunning as isAlive } from '../../clients/sdk/daemon.ts';
 import type { JsonObject, Page } from '../../server/contract/common.ts';
 import type { DaemonFile } from '../../server/contract/daemon.ts';
 import type { SessionEvent } from '../../server/contract/events.ts';
@@ -18,17 +19,7 @@ export const program = join(import.meta.dirname, '../../dist/spool.js');
 export const eventually = <T>(check: () => T | Promise<T>): Promise<T> =>
   vi.waitFor(check, { timeout: 30_000, interval: 10 });
 
-export function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0) && !readProcState(pid).startsWith('Z');
-  } catch {
-    return false;
-  }
-}
-
-// Where nothing reaps orphans, as in a container, a dead daemon stays on as a zombie.
-const readProcState = (pid: number): string =>
-  existsSync('/proc/self') ? (readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1) ?? '') : '';
+export { isAlive };
 
 export interface SetUp {
   /** Becomes the provider `fake`, and `fake/model` the user's model. */
