@@ -51,6 +51,18 @@ async function setUp(name: string) {
   return { witness, model, spool, clients, audit: new Audit(spool.home, ledger, witness) };
 }
 
+/** Returns the way to end it. That resolves once its last thread is gone, and so its lock. */
+async function startDaemon(spool: TestSpool): Promise<(signal: NodeJS.Signals) => Promise<void>> {
+  const { child, output, result } = spool.spawnCli(['daemon', 'run', '--json']);
+  const exited = once(child, 'exit');
+  await Promise.race([once(child.stdout, 'data'), result]);
+  expect(output.stdout + output.stderr, 'the daemon starts').toContain(`"pid":${child.pid}`);
+  return async (signal) => {
+    expect(child.kill(signal), `the daemon does not die by itself. ${output.stderr}`).toBe(true);
+    await exited;
+  };
+}
+
 /** After some work, and then at or just after a sign of life: those are the moments next to a commit. */
 async function momentToKill(witness: Witness, dice: Dice): Promise<void> {
   const signal = AbortSignal.timeout(5000);
@@ -66,7 +78,7 @@ async function momentToKill(witness: Witness, dice: Dice): Promise<void> {
 
 test.for(rounds)(
   '$count kills in mixed work lose, reorder and repeat nothing (seed $name)',
-  { timeout: 60_000 + Math.min(kills, KILLS_A_STORE) * 10_000 },
+  { timeout: 60_000 + Math.min(kills, KILLS_A_STORE) * 20_000 },
   async ({ name, count }) => {
     const { witness, model, spool, clients, audit } = await setUp(name);
     const dice = new Dice(`${name} kills`);
@@ -77,11 +89,11 @@ test.for(rounds)(
     });
 
     for (let kill = 0; kill < count; kill++) {
-      await spool.start();
+      const endDaemon = await startDaemon(spool);
       // One in eight falls in the recovery from the last.
       if (kill > 0 && dice.below(8) === 0) await delay(dice.below(40));
       else await clients.daemonIsUp().then(() => momentToKill(witness, dice));
-      const dead = spool.kill();
+      const dead = endDaemon('SIGKILL');
       clients.daemonIsDown();
       await dead;
       audit.check();
@@ -91,7 +103,7 @@ test.for(rounds)(
     }
 
     enough.abort();
-    await spool.start();
+    const endDaemon = await startDaemon(spool);
     await clients.daemonIsUp();
     await Promise.all(working);
     const allHasEnded = async () => {
@@ -99,7 +111,7 @@ test.for(rounds)(
       expect(audit.unfinished(), 'all that was accepted ends').toEqual([]);
     };
     await vi.waitFor(allHasEnded, { timeout: 60_000, interval: 50 });
-    await spool.kill('SIGTERM');
+    await endDaemon('SIGTERM');
     clients.daemonIsDown();
     audit.check();
 

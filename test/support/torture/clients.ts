@@ -74,10 +74,12 @@ export class Clients {
   private async send(sessionId: string): Promise<void> {
     const text = `message ${this.serial++}`;
     const body = { input: text, busy: this.dice.weighted({ queue: 12, steer: 2, interrupt: 1 }), env: this.spool.env };
-    // One whose answer was lost is sent again, as the SDK does.
-    let run: Run | null | undefined;
-    while (run === undefined) run = await this.call(`POST /v1/sessions/${sessionId}/runs`, body, text);
-    if (run) this.witness.runs.set(run.id, { sessionId, text });
+    // One whose answer was lost is sent again, as the SDK does. So are a few others, as if it had been.
+    for (let answers = this.dice.below(8) ? 1 : 2; answers > 0; ) {
+      const run = await this.call<Run>(`POST /v1/sessions/${sessionId}/runs`, body, text);
+      if (run) this.witness.runs.set(run.id, { sessionId, text });
+      if (run !== undefined) answers--;
+    }
   }
 
   private async create(): Promise<void> {
