@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { hasCode, messageOf } from '../sdk/error.ts';
 import { MAX_BODY_BYTES, tooLarge } from '../sdk/exchange.ts';
@@ -21,12 +22,17 @@ async function readAll(source: AsyncIterable<Buffer>, name: string): Promise<Buf
   return Buffer.concat(chunks);
 }
 
-/** UTF-8, less a byte order mark. */
-export const decode = (bytes: Buffer): string => new TextDecoder().decode(bytes);
-
 export const readFile = (path: string): Promise<Buffer> => readAll(createReadStream(path), path);
 
-export const readStdin = async (): Promise<string> => decode(await readAll(process.stdin, 'The input'));
+/** Less a byte order mark. Settings in another encoding would be misread without a word, so they are refused. */
+export async function readTextFile(path: string): Promise<string> {
+  const bytes = await readFile(path);
+  if (!isUtf8(bytes)) throw usageError(`${path} is not UTF-8.`, 'Save it as UTF-8.');
+  return new TextDecoder().decode(bytes);
+}
+
+export const readStdin = async (): Promise<string> =>
+  new TextDecoder().decode(await readAll(process.stdin, 'The input'));
 
 export const canAsk = (): boolean => process.stdin.isTTY === true && process.stderr.isTTY === true;
 

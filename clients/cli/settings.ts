@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { messageOf } from '../sdk/error.ts';
 import type { Choices, JsonObject } from '../sdk/index.ts';
 import { type Cli, usageError } from './cli.ts';
-import { decode, readFile } from './input.ts';
+import { readTextFile } from './input.ts';
 
 export interface SettingsFlags {
   model?: string;
@@ -38,7 +38,7 @@ export const choicesOf = async (flags: SettingsFlags, cli: Cli): Promise<Omit<Ch
 });
 
 export async function readLockfile(path: string | undefined, cli: Cli): Promise<string | undefined> {
-  return path === undefined ? undefined : decode(await readFile(cli.path(path)));
+  return path === undefined ? undefined : readTextFile(cli.path(path));
 }
 
 /** The flags as config.toml's keys, or nothing if none was given. */
@@ -91,7 +91,7 @@ function merge(base: JsonObject, over: JsonObject): JsonObject {
 }
 
 async function readSchema(path: string): Promise<unknown> {
-  const text = decode(await readFile(path));
+  const text = await readTextFile(path);
   try {
     return JSON.parse(text);
   } catch (error) {

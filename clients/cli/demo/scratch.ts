@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../sdk/error.ts';
 import { Daemon, type JsonObject, SpoolError } from '../../sdk/index.ts';
 import { ownProgram } from '../../sdk/version.ts';
-import { decode, readFile } from '../input.ts';
+import { readTextFile } from '../input.ts';
 
 const EXAMPLE = join(ownProgram, '../../examples/courier');
 const STORED_KEYS = 'auth.json';
@@ -41,7 +41,7 @@ export class Scratch {
 async function readConfig(file: string): Promise<JsonObject> {
   if (!existsSync(file)) return {};
   const { parse } = await import('smol-toml');
-  const text = decode(await readFile(file));
+  const text = await readTextFile(file);
   try {
     return parse(text);
   } catch (error) {
