@@ -198,3 +198,25 @@ test('a prompt rides out a retry and a crash, and a failure says what to do', as
   await expect(editor.prompt(sessionId, ' ')).rejects.toThrow(/empty/);
   await expect(editor.load('0000')).rejects.toMatchObject({ code: -32002 });
 });
+
+test('what an editor is told is what happens: commands, overwrites, refusals and separate messages', async () => {
+  const model = await fakeModel([
+    say('', { stop: 'refused' }),
+    callTool('write', { path: 'a.txt', content: 'two' }),
+    touchOutside('\u202egpj.sh'),
+  ]);
+  const spool = await startSpool({ model, files: { 'a.txt': 'one' } });
+  const editor = await openEditor(spool);
+  const { sessionId } = await editor.create();
+  // The stop reason `refusal` would have the editor drop a prompt that the model is still shown.
+  await expect(editor.prompt(sessionId, 'One')).rejects.toThrow(/declined/);
+  editor.prompt(sessionId, 'Two').catch(() => {});
+  const { toolCall, options } = await eventually(() => editor.questions[0] ?? expect.fail('not asked'));
+  expect(model.last.raw).toContain('One');
+  expect(toolCall.title).toContain('touch \\u{202e}gpj.sh');
+  expect(JSON.stringify([toolCall.title, toolCall.content, options])).not.toContain('\u202e');
+  expect(editor.all('tool_call')[0]?.content, 'no diff of a new file').toMatchObject([{ type: 'content' }]);
+
+  await editor.load(sessionId);
+  expect(new Set(editor.all('user_message_chunk').map(({ messageId }) => messageId)).size).toBe(2);
+});

@@ -1,8 +1,10 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished, test } from 'vitest';
 import type { JsonObject } from '../server/contract/common.ts';
-import { fakeModel, say } from './support/fake-model.ts';
+import { fakeModel, hang, say } from './support/fake-model.ts';
 import { writeFiles } from './support/files.ts';
 import { gate } from './support/gate.ts';
 import { initRepository } from './support/git.ts';
@@ -86,4 +88,22 @@ test('another agent cannot sign off, dismiss, approve, trust, or write to a sess
   const session = await spool.createSession();
   await refusal('ask_reviewer', { check: session.id, question: 'Edit a file.' });
   expect(model.requests).toEqual([]);
+});
+
+test('an agent that leaves in the middle of a call leaves no server behind, and the review goes on', async () => {
+  const model = await fakeModel([hang()]);
+  const files = { 'spool.toml': declaring({ notes: { review: agent() } }), 'notes/a.md': 'a' };
+  const spool = await startSpool({ model, files });
+  const server = spawn(process.execPath, [program, 'mcp', '-C', spool.workspace], { env: spool.env });
+  onTestFinished(() => void server.kill('SIGKILL'));
+  const send = (message: JsonObject) => server.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+  const hello = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'test', version: '1' } };
+  send({ id: 1, method: 'initialize', params: hello });
+  await once(server.stdout, 'data');
+  send({ method: 'notifications/initialized' });
+  send({ id: 2, method: 'tools/call', params: { name: 'verify', arguments: {} } });
+  await model.received(1);
+  server.stdin.end();
+  expect(await once(server, 'exit')).toEqual([0, null]);
+  expect(await spool.api('GET /v1/runs?open=true')).toMatchObject({ items: [{ status: 'running' }] });
 });

@@ -1,12 +1,12 @@
 import { execFile, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { ApiClient, fetchTransport } from '../clients/sdk/portable.ts';
+import { ApiClient, fetchTransport, followVerification } from '../clients/sdk/portable.ts';
 import { callTool, fakeModel, hang, say } from './support/fake-model.ts';
-import { agent, declaring, finding, red } from './support/reviews.ts';
+import { agent, declaring, finding, red, startVerifying } from './support/reviews.ts';
 import { eventually, program, startSpool, TestSpool } from './support/spool.ts';
 
 const checkout = join(import.meta.dirname, '..');
@@ -85,5 +85,19 @@ test('over fetch, both streams carry on across a crash, and a repeated send make
   await expect(client.call('GET /v1/runs/:id', { params: { id: 'none' } })).rejects.toMatchObject({
     code: 'run_not_found',
     status: 404,
+  });
+});
+
+test('a verification that waits is reported as waiting, even while config.toml is broken', async () => {
+  const model = await fakeModel([hang()]);
+  const files = { 'spool.toml': declaring({ notes: { review: agent() } }), 'notes/a.md': 'a' };
+  const spool = await startSpool({ model, files });
+  const accepted = await startVerifying(spool);
+  await model.received(1);
+  await spool.kill();
+  writeFileSync(join(spool.home, 'config.toml'), 'model = ');
+  await spool.start();
+  expect(await followVerification(new ApiClient(fetchTransport(spool.daemon)), accepted)).toMatchObject({
+    status: 'WAITING',
   });
 });

@@ -16,11 +16,10 @@ import { askPermission } from './permission.ts';
 import { inputOf } from './prompt.ts';
 import { Updates } from './updates.ts';
 
-/** The failures that the protocol has a word for. */
+/** The failures that the protocol has a word for. Not `refusal`: it says that the prompt has left the history. */
 const STOP_REASONS: Record<string, acp.StopReason> = {
   budget_exceeded: 'max_turn_requests',
   output_limit: 'max_tokens',
-  refused: 'refusal',
 };
 
 const COMMANDS: acp.AvailableCommand[] = [
@@ -143,13 +142,14 @@ export class EditorSession implements ConversationListener {
     }
   }
 
-  private async showMessage({ text, images = [] }: Extract<SessionEvent, { type: 'message' }>): Promise<void> {
+  private async showMessage({ seq, text, images = [] }: Extract<SessionEvent, { type: 'message' }>): Promise<void> {
     const blocks: acp.ContentBlock[] = text ? [{ type: 'text', text }] : [];
     for (const { blob, mediaType } of images) {
       const { data } = await this.client.call('GET /v1/blobs/:hash', { params: { hash: blob } });
       blocks.push({ type: 'image', data, mimeType: mediaType });
     }
-    await this.send(blocks.map((content) => ({ sessionUpdate: 'user_message_chunk', content })));
+    // Without an id, an editor joins messages that have no reply between them.
+    await this.send(blocks.map((content) => ({ sessionUpdate: 'user_message_chunk', messageId: `${seq}`, content })));
   }
 
   private async announceUsage(): Promise<void> {

@@ -1,5 +1,6 @@
 import type * as acp from '@agentclientprotocol/sdk';
 import type { Approval, ApprovalAnswer } from '../sdk/index.ts';
+import { unmasked } from '../sdk/unmasked.ts';
 import { verbatim } from './tool-calls.ts';
 
 /** Never that of the call: an editor may allow reading and thinking unasked. */
@@ -21,15 +22,17 @@ export async function askPermission(
   over: AbortSignal,
 ): Promise<ApprovalAnswer | undefined> {
   const options: Option[] = [{ optionId: 'once', name: 'Allow once', kind: 'allow_once' }];
-  if (rule !== null) options.push({ optionId: 'always', name: `Always allow ${rule}`, kind: 'allow_always' });
+  if (rule !== null) {
+    options.push({ optionId: 'always', name: `Always allow ${unmasked(rule)}`, kind: 'allow_always' });
+  }
   options.push({ optionId: 'deny', name: 'Deny', kind: 'reject_once' });
   const toolCall: acp.ToolCallUpdate = {
     toolCallId: call?.toolCallId ?? id,
     // Some editors show nothing else.
-    title: `${question} ${subject}`,
+    title: `${question} ${unmasked(subject)}`,
     kind: KINDS[kind],
     rawInput: call?.rawInput,
-    content: [verbatim(subject), ...(call?.content ?? [])],
+    content: [verbatim(unmasked(subject)), ...(call?.content ?? [])],
   };
   const { outcome } = await editor.request(
     'session/request_permission',

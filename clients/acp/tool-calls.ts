@@ -37,13 +37,17 @@ function argumentsOf(call: ToolCall): JsonObject {
   }
 }
 
+/** What a call means to write, to judge it by if it needs permission. A diff with no old text would claim a new file. */
+function intentOf(path: string, { old: oldText, new: newText, content }: JsonObject): acp.ToolCallContent[] {
+  if (typeof oldText === 'string' && typeof newText === 'string') return [{ type: 'diff', path, oldText, newText }];
+  return typeof content === 'string' ? [verbatim(content)] : [];
+}
+
 export function describeCall(toolCallId: string, call: ToolCall, workspace: string): acp.ToolCall {
   const input = argumentsOf(call);
   const [kind, key] = Object.hasOwn(TOOLS, call.name) ? (TOOLS[call.name] ?? []) : [];
   const subject = key && typeof input[key] === 'string' ? input[key] : '';
   const path = key === 'path' && subject && call.name !== 'list' ? resolve(workspace, subject) : undefined;
-  const oldText = typeof input.old === 'string' ? input.old : null;
-  const newText = input.new ?? input.content;
   return {
     toolCallId,
     title: `${call.name} ${subject}`.replace(/\s+/g, ' ').trim().slice(0, TITLE_LENGTH).toWellFormed(),
@@ -51,8 +55,7 @@ export function describeCall(toolCallId: string, call: ToolCall, workspace: stri
     status: 'pending',
     rawInput: input,
     locations: path ? [{ path }] : [],
-    // What it means to do, to judge it by if it needs permission.
-    content: path && kind === 'edit' && typeof newText === 'string' ? [{ type: 'diff', path, oldText, newText }] : [],
+    content: path && kind === 'edit' ? intentOf(path, input) : [],
   };
 }
 

@@ -1,5 +1,7 @@
 import type * as acp from '@agentclientprotocol/sdk';
+import { CurrentRun } from '../sdk/current-run.ts';
 import type { Approval, Delta, SessionEvent, StreamEvent } from '../sdk/index.ts';
+import { type Addition, ShownText } from '../sdk/shown-text.ts';
 import { describeCall, describeEdit, verbatim } from './tool-calls.ts';
 
 type EventOf<Type> = Extract<SessionEvent, { type: Type }>;
@@ -18,22 +20,26 @@ interface OpenCall {
 const chunk = (channel: Delta['channel'], text: string): acp.SessionUpdate[] =>
   text ? [{ sessionUpdate: CHUNKS[channel], content: { type: 'text', text } }] : [];
 
+const quote = (text: string) => chunk('text', `\n\n> ${text.replace(/\s+/g, ' ')}\n\n`);
+
+function chunksOf(channel: Delta['channel'], { text, startsOver }: Addition): acp.SessionUpdate[] {
+  if (!startsOver) return chunk(channel, text);
+  return [...(channel === 'text' ? quote('The reply starts over.') : chunk(channel, '\n\n')), ...chunk(channel, text)];
+}
+
 /** Turns a session's events, stored or live, into what an editor shows. */
 export class Updates {
   private readonly calls = new Map<string, OpenCall>();
-  /** What the editor has of the reply under way. It can only be added to. */
-  private sent = { text: '', reasoning: '' };
-  private runId: string | null = null;
+  private readonly sent = { text: new ShownText(), reasoning: new ShownText() };
+  private readonly run = new CurrentRun();
 
   constructor(private readonly workspace: string) {}
 
   of(event: StreamEvent): acp.SessionUpdate[] {
+    if (!this.run.admit(event)) return [];
     switch (event.type) {
-      case 'run_start':
-        this.runId = event.runId;
-        return [];
       case 'delta':
-        return this.reveal(event.channel, event.offset, event.text);
+        return chunksOf(event.channel, this.sent[event.channel].add(event.offset, event.text));
       case 'reply':
         return event.purpose ? [] : this.reply(event);
       case 'tool_start':
@@ -67,8 +73,7 @@ export class Updates {
       case 'connection':
         return event.state === 'stopped' ? this.remark('The daemon was stopped. `spool daemon start` carries on.') : [];
       case 'run_end':
-        // A queued run that is cancelled ends in the middle of another's.
-        return event.runId === this.runId ? this.runEnd() : [];
+        return this.runEnd();
       default:
         return [];
     }
@@ -76,8 +81,8 @@ export class Updates {
 
   /** Spool's own words. A reply that they cut into is sent again from its start. */
   remark(text: string): acp.SessionUpdate[] {
-    this.sent.text = '';
-    return chunk('text', `\n\n> ${text.replace(/\s+/g, ' ')}\n\n`);
+    this.sent.text.clear();
+    return quote(text);
   }
 
   /** The call that an approval holds up: its own, or the one that started the sub-agent that asks. */
@@ -87,33 +92,11 @@ export class Updates {
     return (agents.find(({ agentId }) => agentId === sessionId) ?? agents[0])?.shown;
   }
 
-  /** Sends what is new in `text`, which stands at `offset` in its channel. */
-  private reveal(channel: Delta['channel'], offset: number, text: string): acp.SessionUpdate[] {
-    const sent = this.sent[channel];
-    // After a skipped delta there is a gap, which only the whole reply can fill.
-    if (offset > sent.length) return [];
-    const overlap = offset === sent.length ? '' : sent.slice(offset, offset + text.length);
-    if (text.startsWith(overlap)) {
-      this.sent[channel] += text.slice(overlap.length);
-      return chunk(channel, text.slice(overlap.length));
-    }
-    const anew = sent.slice(0, offset) + text;
-    const notice = channel === 'text' ? this.remark('The reply starts over.') : chunk(channel, '\n\n');
-    this.sent[channel] = anew;
-    return [...notice, ...chunk(channel, anew)];
-  }
-
   private reply({ seq, text, reasoning, calls }: EventOf<'reply'>): acp.SessionUpdate[] {
+    const thought = this.sent.reasoning.finish(reasoning);
     // Thoughts that were streamed are not worth repeating for a difference in layout.
-    const thought =
-      reasoning.startsWith(this.sent.reasoning) && !this.sent.text ? this.reveal('reasoning', 0, reasoning) : [];
-    const isShorter = text.length < this.sent.text.length;
-    const updates = [
-      ...thought,
-      ...(isShorter ? this.remark('The reply starts over.') : []),
-      ...this.reveal('text', 0, text),
-    ];
-    this.sent = { text: '', reasoning: '' };
+    const updates = thought.startsOver || !this.sent.text.isEmpty ? [] : chunk('reasoning', thought.text);
+    updates.push(...chunksOf('text', this.sent.text.finish(text)));
     for (const call of calls) {
       // Some providers use an id again in a later step.
       const shown = describeCall(`${seq}-${call.id}`, call, this.workspace);
@@ -136,7 +119,7 @@ export class Updates {
   }
 
   private runEnd(): acp.SessionUpdate[] {
-    this.sent = { text: '', reasoning: '' };
+    for (const channel of Object.values(this.sent)) channel.clear();
     return [...this.calls.keys()].flatMap((callId) =>
       this.result({ callId, text: 'The run ended first.', failed: true }),
     );

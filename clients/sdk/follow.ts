@@ -62,7 +62,7 @@ export async function activeRun(client: ApiClient, sessionId: string | null): Pr
 }
 
 /** A daemon holds callers' keys in memory only, so a new one has to be given them again. */
-async function lendKeys(client: ApiClient): Promise<void> {
+export async function lendKeys(client: ApiClient): Promise<void> {
   try {
     await client.call('POST /v1/auth', { body: { env: client.env }, repeatable: true });
   } catch (error) {

@@ -1,5 +1,6 @@
 import type { Verification } from '../../server/contract/reviews.ts';
 import type { ApiClient } from './api-client.ts';
+import { lendKeys } from './follow.ts';
 
 export interface VerificationFollowing {
   onChange?: (verification: Verification) => void;
@@ -18,8 +19,7 @@ export async function followVerification(
     const offered = new Set<string>();
     while (now.checks.some(({ status, runId }) => status === 'WAITING' && runId && !offered.has(runId))) {
       for (const { status, runId } of now.checks) if (status === 'WAITING' && runId) offered.add(runId);
-      // A daemon holds callers' keys in memory only, so a new one has to be given them again.
-      await client.call('POST /v1/auth', { body: { env: client.env }, repeatable: true, signal });
+      await lendKeys(client);
       now = await client.call('GET /v1/verifications/:id', { params, signal });
     }
     onChange?.(now);

@@ -1,5 +1,5 @@
 import { commands, type ExtensionContext, window, workspace } from 'vscode';
-import type { Approval } from '../sdk/index.ts';
+import type { Run } from '../sdk/index.ts';
 import { SCHEME, sidesOfFiles } from './changes.ts';
 import { createCommands } from './commands.ts';
 import { Conversations, VIEW_TYPE } from './conversations.ts';
@@ -31,11 +31,17 @@ export function activate({ subscriptions, extensionUri }: ExtensionContext): voi
   }
 
   // A notification cuts long text, so it only leads to the conversation, where the whole command shows.
-  async function announce({ sessionId, status, question }: Approval): Promise<void> {
-    const isAmong = (sessions: { id: string }[]) => sessions.some(({ id }) => id === sessionId);
-    if (status !== 'pending' || !isAmong(tree.sessions) || isAmong(conversations.visible)) return;
+  // It goes by runs, since a sub-agent's approval names a session that is in no list.
+  const announced = new Map<string, string>();
+  async function announce({ id, sessionId, waitingFor, endedAt }: Run): Promise<void> {
+    const isAmong = (sessions: { id: string }[]) => sessions.some((session) => session.id === sessionId);
+    if (endedAt) announced.delete(id);
+    if (!sessionId || !waitingFor?.approvalId || announced.get(id) === waitingFor.approvalId) return;
+    announced.set(id, waitingFor.approvalId);
+    if (!isAmong(tree.sessions) || isAmong(conversations.visible)) return;
+    const { question } = await link.client.call('GET /v1/approvals/:id', { params: { id: waitingFor.approvalId } });
     if (await window.showWarningMessage(inert(question), 'Open')) await conversations.open(sessionId);
   }
-  link.onChange((event) => event.type === 'approval' && announce(event.approval).catch(showError));
+  link.onChange((event) => event.type === 'run' && announce(event.run).catch(showError));
   link.connect();
 }

@@ -12,11 +12,11 @@ import {
   type Uri,
   workspace,
 } from 'vscode';
+import { explanationOf } from '../sdk/error.ts';
 import type { PlacedFinding } from '../sdk/index.ts';
 import { collect } from '../web/live.ts';
 import { folders, placeOf } from './folders.ts';
 import type { Link } from './link.ts';
-import { explain } from './notices.ts';
 
 const SOURCE = 'Spool';
 
@@ -89,7 +89,7 @@ export class Findings {
           found.map((finding) => ({ ...finding, workspace: root, uri: uriOf(finding.path) })),
         );
       } catch (error) {
-        log.warn(`The findings of ${folder.name} cannot be read. ${explain(error)}`);
+        log.warn(`The findings of ${folder.name} cannot be read. ${explanationOf(error)}`);
       }
     }
     this.all = [...byRoot.values()].flat();

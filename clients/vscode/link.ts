@@ -1,8 +1,9 @@
 import { commands, EventEmitter, type LogOutputChannel } from 'vscode';
+import { explanationOf } from '../sdk/error.ts';
+import { lendKeys } from '../sdk/follow.ts';
 import { ApiClient, type ConnectionChange, type DaemonEvent } from '../sdk/index.ts';
 import { coalesced } from '../web/coalesced.ts';
 import { Live, type Topic } from '../web/live.ts';
-import { explain } from './notices.ts';
 import { EditorTransport } from './transport.ts';
 
 /** The extension's one connection to the daemon. */
@@ -15,7 +16,7 @@ export class Link {
   private readonly changed = new EventEmitter<DaemonEvent | ConnectionChange>();
   readonly onChange = this.changed.event;
   private watching: AbortController | undefined;
-  /** A daemon holds callers' keys in memory only, so a new one has to be given them again. */
+  /** The runs that this daemon has been offered the editor's keys for. */
   private readonly lentTo = new Set<string>();
 
   constructor(readonly log: LogOutputChannel) {
@@ -42,7 +43,7 @@ export class Link {
     this.live.watch(signal).catch((error) => {
       if (signal.aborted) return;
       this.watching = undefined;
-      this.failure = explain(error);
+      this.failure = explanationOf(error);
       this.log.error(this.failure);
       this.changed.fire({ type: 'connection', state: 'lost' });
     });
@@ -51,7 +52,7 @@ export class Link {
   /** Calls `load` when the connection opens and when one of `topics` changes. Returns the way to call for it. */
   keepLoaded(topics: Topic[], load: () => Promise<void>): () => void {
     // Never while the daemon is away: a call would start one that a person has stopped.
-    const reload = coalesced(async () => this.isOpen && load().catch((error) => this.log.warn(explain(error))));
+    const reload = coalesced(async () => this.isOpen && load().catch((error) => this.log.warn(explanationOf(error))));
     this.onChange(({ type }) => (type === 'connection' || topics.includes(type)) && reload());
     return reload;
   }
@@ -67,8 +68,6 @@ export class Link {
     );
     if (wanting.length === 0) return;
     for (const { id } of wanting) this.lentTo.add(id);
-    this.client
-      .call('POST /v1/auth', { body: { env: this.client.env } })
-      .catch((error) => this.log.warn(explain(error)));
+    lendKeys(this.client).catch((error) => this.log.warn(explanationOf(error)));
   }
 }

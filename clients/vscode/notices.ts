@@ -1,15 +1,12 @@
 import { window } from 'vscode';
-import { hasCode, messageOf } from '../sdk/error.ts';
+import { explanationOf, hasCode } from '../sdk/error.ts';
 import type { ApiClient, Grant, SpoolError } from '../sdk/index.ts';
-import { unmasked } from '../web/words.ts';
+import { unmasked } from '../sdk/unmasked.ts';
 
 /** The editor turns `[label](command:…)` in a notification or a prompt into a link that runs the command. */
 export const inert = (text: string): string => text.replaceAll('](', '] (');
 
-export const explain = (error: unknown): string =>
-  `${Object(error).message ?? messageOf(error)} ${Object(error).hint ?? ''}`.trim();
-
-export const showError = (error: unknown): void => void window.showErrorMessage(inert(explain(error)));
+export const showError = (error: unknown): void => void window.showErrorMessage(inert(explanationOf(error)));
 
 /** Makes the call. If the project needs trust, shows a person what it asks for, and makes the call again. */
 export async function withTrust<Result>(client: ApiClient, call: () => Promise<Result>): Promise<Result> {

@@ -1,9 +1,10 @@
 import { commands, ProgressLocation, window, workspace } from 'vscode';
+import { explanationOf } from '../sdk/error.ts';
 import { followVerification, type Verification } from '../sdk/index.ts';
 import { countsText, joined, spent } from '../web/words.ts';
 import { chosenFolder } from './folders.ts';
 import type { Link } from './link.ts';
-import { explain, inert, showError, withTrust } from './notices.ts';
+import { inert, showError, withTrust } from './notices.ts';
 
 /** Starts a verification of the files as they are saved, and shows how it goes. */
 export async function verify(link: Link, route: 'POST /v1/verifications' | 'POST /v1/reviews'): Promise<void> {
@@ -32,7 +33,7 @@ async function report({ log }: Link, verification: Verification): Promise<void> 
   for (const warning of warnings) log.warn(warning);
   for (const check of checks) {
     const output = check.status === 'GREEN' ? null : check.output;
-    const lines = [`${check.status} ${check.eval}`, ...check.notes, check.error && explain(check.error), output];
+    const lines = [`${check.status} ${check.eval}`, ...check.notes, check.error && explanationOf(check.error), output];
     log.info(lines.filter(Boolean).join('\n'));
   }
   const firstError = checks.find(({ error }) => error)?.error;

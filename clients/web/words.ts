@@ -31,10 +31,6 @@ export const usageText = (usage: Usage): string =>
     !!usage.costUsd && cost(usage.costUsd),
   );
 
-/** Characters that are invisible or reorder their neighbours, spelled out, for text that a person must vouch for. */
-export const unmasked = (text: string): string =>
-  text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
-
 /** For display only: a cost that is unknown counts as none. */
 export function sumOf(usages: Usage[]): Usage {
   const sum = (key: keyof Usage) => usages.reduce((total, usage) => total + (usage[key] ?? 0), 0);

@@ -56,6 +56,7 @@ export async function startCourier(): Promise<TestSpool> {
         ? say('That is settled.')
         : callTool('shell', { command: 'echo published', outside_sandbox: true });
     }
+    if (/^Delegate/.test(text)) return afterTools ? say('Delegated.') : callTool('agent', { task: 'Publish it' });
     if (/^Audit/.test(text)) return hang('Reading the lock file');
     if (/Why is/.test(text)) return say('Because `deliver` counts down, and reaches **minus one**.');
     if (/^Fix this/.test(text)) {

@@ -170,4 +170,10 @@ test('in a real editor a RED finding shows on its line, a follow-up is answered,
   await run('git', ['init'], { cwd: spool.workspace, env: spool.env });
   await command('Spool: Review Changes');
   await page.locator('.notifications-toasts').getByText('Spool: GREEN').waitFor();
+
+  const delegating = await spool.createSession();
+  await spool.ask(delegating, 'Say hello');
+  await page.getByRole('treeitem', { name: 'Say hello' }).first().waitFor();
+  await spool.ask(delegating, 'Delegate the release');
+  await page.locator('.notifications-toasts').getByText('Run this command').waitFor();
 });

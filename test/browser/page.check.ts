@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { callTool, callTools, fakeModel, hang, say } from '../support/fake-model.ts';
+import { agent, declaring, startVerifying } from '../support/reviews.ts';
 import { eventually, startSpool } from '../support/spool.ts';
 import { linkOf, newPage, openPage, picture } from './browser.ts';
 
@@ -171,4 +172,33 @@ test('a session of 10,000 events keeps a small document, from its end to its sta
   await page.getByRole('searchbox').fill('answer turn37');
   await page.locator('a.row', { hasText: 'turn37' }).click();
   await seen('Answer to turn37');
+});
+
+test('cancelling a queued message leaves the run before it whole, and an answer in JSON keeps its digits', async () => {
+  const exact = '{"id":12345678901234567891}';
+  const model = await fakeModel([callTool('shell', { command: 'echo made', outside_sandbox: true }), say(exact)]);
+  const spool = await startSpool({ model });
+  const session = await spool.createSession();
+  await spool.ask(session, 'Make it');
+  await spool.send(session, 'Never mind');
+  const page = await openPage(spool, session.id);
+  const log = page.getByRole('log');
+  await log.getByTitle('Cancel this message').click();
+  await log.getByText('Never mind').waitFor({ state: 'hidden' });
+  await log.getByRole('button', { name: 'Allow once' }).click();
+  await log.getByText(/2 steps in/).waitFor();
+  expect(await log.locator('.call summary').innerText()).toMatch(/\d lines?$/);
+  expect(await log.locator('.run-end').count()).toBe(1);
+  expect((await log.locator('.markdown').innerText()).trim()).toBe(exact);
+});
+
+test('a reviewer at work can be stopped, and is not offered to be steered or interrupted', async () => {
+  const model = await fakeModel([hang('Reading')]);
+  const files = { 'spool.toml': declaring({ notes: { review: agent() } }), 'notes/a.md': 'a' };
+  const spool = await startSpool({ model, files });
+  const { checks } = await startVerifying(spool);
+  await model.received(1);
+  const page = await openPage(spool, `${checks[0]?.id}`);
+  await page.getByRole('button', { name: 'Stop' }).waitFor();
+  expect(await page.getByLabel('When to send').count()).toBe(0);
 });

@@ -1,3 +1,4 @@
+import { CurrentRun } from '../../sdk/current-run.ts';
 import { explanationOf } from '../../sdk/error.ts';
 import type { Client, JsonObject, Question, Session, StreamEvent } from '../../sdk/index.ts';
 import { answer } from '../../sdk/questions.ts';
@@ -14,7 +15,7 @@ const QUEUED_SHOWN = 3;
 export class TerminalChat implements Frontend, Typist {
   readonly output: LineEditor;
   readonly chat: Chat;
-  private activeRunId: string | null = null;
+  private readonly activeRun = new CurrentRun();
   private status = 'Working';
   private askedAt = 0;
   private hasWarned = false;
@@ -54,7 +55,7 @@ export class TerminalChat implements Frontend, Typist {
   }
 
   get isBusy(): boolean {
-    return this.activeRunId !== null || this.chat.conversation.queued.length > 0;
+    return this.activeRun.id !== null || this.chat.conversation.queued.length > 0;
   }
 
   leave(): void {
@@ -97,8 +98,7 @@ export class TerminalChat implements Frontend, Typist {
   onEvent(event: StreamEvent): void {
     if (event.type === 'connection') return;
     if (event.type === 'run_start') this.status = 'Thinking';
-    if (event.type === 'run_start' || event.type === 'reply' || event.type === 'delta') this.activeRunId = event.runId;
-    if (event.type === 'run_end' && event.runId === this.activeRunId) this.activeRunId = null;
+    this.activeRun.admit(event);
     this.refresh();
   }
 
@@ -149,7 +149,7 @@ export class TerminalChat implements Frontend, Typist {
     const { question, queued } = this.chat.conversation;
     const notes = [
       ...queued.slice(0, QUEUED_SHOWN).map(({ preview }) => `next: ${preview}`),
-      ...(this.activeRunId && !question ? [`${oneLine(this.status, columns - 22)} · Ctrl-C cancels`] : []),
+      ...(this.activeRun.id && !question ? [`${oneLine(this.status, columns - 22)} · Ctrl-C cancels`] : []),
     ];
     const prompt = question?.approval ? `${choicesText(question.approval)}: ` : `${paint(['bold', 'cyan'], '›')} `;
     this.output.setFoot([...notes.map((note) => paint('dim', oneLine(note, columns))), prompt].join('\n'));

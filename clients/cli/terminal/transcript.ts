@@ -1,4 +1,6 @@
+import { CurrentRun } from '../../sdk/current-run.ts';
 import type { ConnectionChange, Delta, PlanItem, SessionEvent, StreamEvent, ToolCall } from '../../sdk/index.ts';
+import { type Addition, ShownText } from '../../sdk/shown-text.ts';
 import { ago, counted, duration, shortId } from './format.ts';
 import type { Screen } from './screen.ts';
 import { indent, oneLine, type Paint, plain } from './text.ts';
@@ -23,8 +25,9 @@ const connectionNotices = {
 export class Transcript {
   private readonly openCalls = new Map<string, ToolCall>();
   /** What is on the screen of the reply under way, and of all replies before it in this run. */
-  private partial = '';
+  private readonly partial = new ShownText();
   private complete = '';
+  private readonly run = new CurrentRun();
   private thought = '';
   private isReview = false;
   private model: string | undefined;
@@ -42,6 +45,7 @@ export class Transcript {
   add(event: StreamEvent): void {
     const { screen } = this;
     const { conversation } = this.detail;
+    if (!this.run.admit(event)) return;
     switch (event.type) {
       case 'connection':
         this.connection(event);
@@ -146,21 +150,13 @@ export class Transcript {
       const title = [...this.thought.matchAll(/^\*\*(.+)\*\*$/gm)].at(-1)?.[1];
       this.screen.status(title ?? 'Thinking');
     } else if (!this.detail.answers) this.screen.status('Writing');
-    // After a skipped delta there is a gap, which only the whole reply can fill.
-    else if (offset <= this.partial.length && !this.partial.startsWith(text, offset)) this.reveal(offset, text);
+    else this.reveal(this.partial.add(offset, text));
   }
 
-  /** Shows what is new in `text`, which stands at `offset` in the reply. */
-  private reveal(offset: number, text: string): void {
-    this.introduceModel();
-    const overlap = this.partial.slice(offset);
-    let fresh = text.slice(overlap.length);
-    if (!text.startsWith(overlap)) {
-      fresh = this.partial.slice(0, offset) + text;
-      this.notice('The reply starts over.');
-    }
-    this.partial += fresh;
-    this.screen.stream(fresh);
+  private reveal({ text, startsOver }: Addition): void {
+    if (startsOver) this.warn('The reply starts over.');
+    if (text) this.introduceModel();
+    this.screen.stream(text);
   }
 
   private reply({ model, text, reasoning, calls, stop, purpose }: EventOf<'reply'>): void {
@@ -169,15 +165,14 @@ export class Transcript {
     const { screen } = this;
     this.model = model;
     this.introduceModel();
-    if (this.detail.conversation && reasoning.trim() && !this.partial) {
+    if (this.detail.conversation && reasoning.trim() && this.partial.isEmpty) {
       screen.print('reasoning', screen.paint(['dim', 'italic'], plain(reasoning).trim()));
     }
     if (this.detail.answers) {
-      this.reveal(0, text);
+      this.reveal(this.partial.finish(text));
       screen.endLine();
       this.complete += text;
     }
-    this.partial = '';
     if (stop === 'length' && this.detail.conversation) this.notice('The reply reached its length limit.');
     for (const call of calls) this.openCalls.set(call.id, call);
     this.showOpenCalls();
@@ -223,7 +218,7 @@ export class Transcript {
 
   private runEnd({ status, error }: EventOf<'run_end'>): void {
     this.screen.close();
-    this.partial = '';
+    this.partial.clear();
     this.openCalls.clear();
     if (this.isReview && status === 'done')
       this.screen.print('end', this.screen.paint('cyan', "── the answer above is the review's result ──"));
@@ -234,8 +229,12 @@ export class Transcript {
 
   /** A reply that this cuts into is shown again from its start. */
   private notice(text: string): void {
+    this.warn(text);
+    this.partial.clear();
+  }
+
+  private warn(text: string): void {
     this.screen.print('notice', this.screen.paint('yellow', `! ${plain(text).trim()}`));
-    this.partial = '';
   }
 
   private excerpt(text: string): string {

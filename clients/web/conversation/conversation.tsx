@@ -110,23 +110,23 @@ export function Conversation({ session, seq, takesFocus }: { session: Session; s
           placeholder={session.isReview ? 'Ask the reviewer' : 'Send a message'}
           onSend={send}
         >
+          {active && !session.isReview && (
+            <select
+              aria-label="When to send"
+              value={busy}
+              onChange={(event) => setBusy(event.currentTarget.value as Busy)}
+            >
+              {Object.entries(whenBusy).map(([value, label]) => (
+                <option key={value} value={value}>
+                  {label}
+                </option>
+              ))}
+            </select>
+          )}
           {active && (
-            <>
-              <select
-                aria-label="When to send"
-                value={busy}
-                onChange={(event) => setBusy(event.currentTarget.value as Busy)}
-              >
-                {Object.entries(whenBusy).map(([value, label]) => (
-                  <option key={value} value={value}>
-                    {label}
-                  </option>
-                ))}
-              </select>
-              <button type="button" onClick={() => cancel(active)}>
-                <Icon name="stop" /> Stop
-              </button>
-            </>
+            <button type="button" onClick={() => cancel(active)}>
+              <Icon name="stop" /> Stop
+            </button>
           )}
         </Composer>
       </div>

@@ -38,7 +38,11 @@ function Message({ text, images = [], from, steerRunId, followUp, at }: EventOf<
 /** A reviewer's answer, or any other that follows a schema, reads better laid out. */
 function asMarkdown(text: string): string {
   try {
-    return text.startsWith('{') ? `~~~json\n${JSON.stringify(JSON.parse(text), null, 2)}\n~~~` : text;
+    if (!text.startsWith('{')) return text;
+    const value = JSON.parse(text);
+    // Parsing rounds long numbers and drops repeated keys. Such an answer is shown as it was written.
+    const isExact = JSON.stringify(value).replace(/\s/g, '') === text.replace(/\s/g, '');
+    return `~~~json\n${isExact ? JSON.stringify(value, null, 2) : text.trimEnd()}\n~~~`;
   } catch {
     return text;
   }

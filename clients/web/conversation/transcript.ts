@@ -1,3 +1,4 @@
+import { CurrentRun } from '../../sdk/current-run.ts';
 import type { Delta, SessionEvent, StreamEvent, ToolCall, Usage } from '../../sdk/portable.ts';
 
 export type EventOf<Type> = Extract<SessionEvent, { type: Type }>;
@@ -40,6 +41,7 @@ export class Transcript {
   /** The reply that is streaming. */
   draft = noDraft();
   private readonly openCalls = new Map<string, number>();
+  private readonly currentRun = new CurrentRun();
   private run: RunTotals = { startedAt: '', usages: [], mayHaveEdited: false };
 
   get isCalling(): boolean {
@@ -53,6 +55,7 @@ export class Transcript {
 
   add(event: StreamEvent): void {
     if ('seq' in event) this.lastSeq = event.seq;
+    if (!this.currentRun.admit(event)) return;
     switch (event.type) {
       case 'connection':
         // After a crash the step is asked for again, and its reply starts over.

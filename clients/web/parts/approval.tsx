@@ -1,8 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Approval, ApprovalAnswer } from '../../sdk/portable.ts';
+import { unmasked } from '../../sdk/unmasked.ts';
 import { useAction } from '../hooks.ts';
-import { unmasked } from '../words.ts';
 import { ProblemNote } from './notes.tsx';
 
 export function ApprovalCard({ approval, children }: { approval: Approval; children?: ComponentChildren }) {
