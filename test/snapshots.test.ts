@@ -119,7 +119,7 @@ test("none of a repository's programs or conversions runs", async () => {
 
   await snapshots.takeStaged(source);
   await snapshots.patches((await snapshots.takeCommit(source, 'HEAD')).tree, await take());
-  await snapshots.writeOut(await take(), out);
+  await snapshots.writeOut(await snapshots.entries(await take()), out);
 
   expect(readFileSync(join(out, 'a.txt'), 'utf8')).toBe('one\r\n$Id$\r\n');
   expect(existsSync(marker)).toBe(false);
@@ -192,8 +192,12 @@ test('patches are by path, and a tree can be written out whole or in part', asyn
   expect([...(await snapshots.patches(before, after, { paths: ['run.sh'] })).keys()]).toEqual(['run.sh']);
 
   const [whole, part] = [scratchFolder(), scratchFolder()];
-  await snapshots.writeOut(after, whole);
-  await snapshots.writeOut(after, part, ['run.sh']);
+  const entries = await snapshots.entries(after);
+  await snapshots.writeOut(entries, whole);
+  await snapshots.writeOut(
+    entries.filter(({ path }) => path === 'run.sh'),
+    part,
+  );
   expect(readTree(whole)).toEqual(readTree(root));
   expect(readdirSync(part)).toEqual(['run.sh']);
 });

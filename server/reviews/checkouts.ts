@@ -46,8 +46,7 @@ export class Checkouts {
   private async writeOut(tree: string, scope: Scope): Promise<string> {
     await this.sweep();
     const root = join(this.folder, randomId());
-    const paths = (await this.inputs.files(tree, scope)).map(({ path }) => path);
-    await this.snapshots.writeOut(tree, root, paths);
+    await this.snapshots.writeOut(await this.inputs.files(tree, scope), root);
     return realpath(root);
   }
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { randomId } from '../store/hash.ts';
 import { writePrivateFile } from '../store/private-file.ts';
 import { type GitOptions, git, terminated } from './git.ts';
-import type { Version } from './snapshot-types.ts';
+import type { TreeEntry } from './snapshot-types.ts';
 
 const CONFIG = `[core]
   repositoryFormatVersion = 0
@@ -89,14 +89,18 @@ export class ObjectStore {
     return work(folder).finally(() => rm(folder, { recursive: true, force: true }));
   }
 
-  /** The tree of exactly these files, whose blobs are stored already. */
-  compose(files: readonly (Version & { path: string })[]): Promise<string> {
+  /** Lends `work` an index of exactly these files, whose blobs are stored already. */
+  withIndexOf<Result>(files: readonly TreeEntry[], work: (index: string) => Promise<Result>): Promise<Result> {
     return this.withScratch(async (folder) => {
       const index = join(folder, 'index');
       const input = terminated(files.map(({ mode, blob, path }) => `${mode} ${blob}\t${path}`));
       await this.git(['update-index', '-z', '--index-info'], { index, input });
-      return this.writeTree(index);
+      return work(index);
     });
+  }
+
+  compose(files: readonly TreeEntry[]): Promise<string> {
+    return this.withIndexOf(files, (index) => this.writeTree(index));
   }
 
   async writeTree(index: string): Promise<string> {

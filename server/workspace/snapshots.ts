@@ -82,7 +82,7 @@ export class Snapshots extends TreeReader {
   /** Lends `work` a folder that holds these files. */
   async withFiles<Result>(entries: TreeEntry[], work: (folder: string) => Promise<Result>): Promise<Result> {
     return this.store.withScratch(async (folder) => {
-      await this.store.writing(async () => this.writeOut(await this.store.compose(entries), folder)).catch(damaged);
+      await this.store.writing(() => this.writeOut(entries, folder));
       return work(folder);
     });
   }

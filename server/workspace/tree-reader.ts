@@ -1,5 +1,4 @@
 import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { SpoolError } from '../contract/errors.ts';
 import { GitError, records, terminated } from './git.ts';
@@ -102,19 +101,14 @@ export class TreeReader {
     return patches;
   }
 
-  /** Writes a tree's files, or those of them in `paths`, into a new or empty folder. */
-  async writeOut(tree: string, folder: string, paths?: string[]): Promise<void> {
+  /** Writes these files into a new or empty folder. */
+  async writeOut(files: readonly TreeEntry[], folder: string): Promise<void> {
     await mkdir(folder, { recursive: true, mode: 0o700 });
-    await this.store.withScratch(async (scratch) => {
-      const index = join(scratch, 'index');
-      await this.read(['read-tree', tree], { index });
-      const which = paths ? ['-z', '--stdin'] : ['--all'];
-      await this.read(['checkout-index', '--force', ...which], {
-        index,
-        workTree: folder,
-        input: terminated(paths ?? []),
-      });
-    });
+    await this.store
+      .withIndexOf(files, (index) =>
+        this.store.git(['checkout-index', '--force', '--all'], { index, workTree: folder }),
+      )
+      .catch(damaged);
   }
 
   private read(args: string[], options?: StoreOptions): Promise<Buffer> {

@@ -1,5 +1,5 @@
 // Real inputs, which nobody tuned to: the project's dependencies.
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { projectRoot } from './files.mjs';
 
@@ -12,14 +12,18 @@ const everyFile = () =>
     .filter((path) => !path.startsWith('.'))
     .sort();
 
-/** Fills a folder with `count` files of at most `largest` bytes. When the packages run out, they are copied again. */
+/**
+ * Fills a folder with `count` files of at most `largest` bytes. When the packages run out they are copied again,
+ * each file with one more line break, since git stores the same content only once.
+ */
 export function copyTree(folder, { count, largest }) {
   const files = everyFile().filter((path) => statSync(join(packages, path)).size <= largest);
   for (let n = 0; n < count; n++) {
     const path = files[n % files.length];
-    const copy = join(folder, `copy${Math.floor(n / files.length)}`, path);
+    const round = Math.floor(n / files.length);
+    const copy = join(folder, `copy${round}`, path);
     mkdirSync(dirname(copy), { recursive: true });
-    copyFileSync(join(packages, path), copy);
+    writeFileSync(copy, Buffer.concat([readFileSync(join(packages, path)), Buffer.alloc(round, '\n')]));
   }
 }
 

@@ -15,6 +15,8 @@ const script = {
   tool: undefined,
   /** The answer to a request with no question, such as a review. */
   text: 'Done.',
+  /** Whether it calls `list` before that answer, which makes Spool write a reviewer's files out. */
+  listsFirst: false,
   thinkingMs: 0,
   /** The origin of a real server that gets each Responses request too, and whose count of tokens is reported. */
   meter: undefined,
@@ -24,12 +26,10 @@ const callsMade = new Map();
 const log = [];
 let serial = 0;
 
-/** A reviewer that was not shown every file has to look at something before it may answer. */
-const mustLook = (body) => body.includes('# Not shown') && !body.includes('"type":"function_call_output"');
-
 /** An answer is `first`, and then `filler` so many times. */
 function answerTo(asked, body) {
-  if (!asked && mustLook(body)) return { call: { name: 'list', arguments: '{}' }, first: '{}' };
+  const mustList = !asked && script.listsFirst && !body.includes('"type":"function_call_output"');
+  if (mustList) return { call: { name: 'list', arguments: '{}' }, first: '{}' };
   if (!asked) return { first: script.text };
   const made = callsMade.get(asked.marker) ?? 0;
   if (made < asked.calls) {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { copyTree } from '../lib/corpus.mjs';
@@ -11,19 +11,27 @@ import { medians, timed } from '../lib/time.mjs';
 import { declare, git, verify } from './project.mjs';
 
 const EVALS = 200;
+const ARTIFACT_BYTES = 200_000;
 
 const trackedFiles = async (box) => (await git(box, 'ls-files', '-z')).split('\0').filter(Boolean);
 
-/** The folders that hold the most files, up to `most` each. */
-function largestFolders(files, count, most) {
-  const sizes = new Map();
+/** Of the folders that a reviewer can be shown whole, those with the most files. None is within another. */
+function chooseArtifacts(box, files, count) {
+  const folders = new Map();
   for (const file of files) {
-    for (let folder = dirname(file); folder !== '.'; folder = dirname(folder)) {
-      sizes.set(folder, (sizes.get(folder) ?? 0) + 1);
+    const bytes = statSync(join(box.work, file)).size + file.length;
+    for (let path = dirname(file); path !== '.'; path = dirname(path)) {
+      const folder = folders.get(path) ?? { path, files: 0, bytes: 0 };
+      folders.set(path, { path, files: folder.files + 1, bytes: folder.bytes + bytes });
     }
   }
-  const fitting = [...sizes].filter(([, size]) => size <= most).sort(([, a], [, b]) => b - a);
-  return fitting.slice(0, count).map(([folder]) => folder);
+  const fits = (path) => folders.get(path)?.bytes <= ARTIFACT_BYTES;
+  const outermost = [...folders.values()].filter(({ path }) => fits(path) && !fits(dirname(path)));
+  assert(outermost.length >= count, 'The tree has too few folders.');
+  return outermost
+    .sort((a, b) => b.files - a.files)
+    .slice(0, count)
+    .map(({ path }) => path);
 }
 
 /** A function that calls the tool `verify`, as another agent does. */
@@ -74,8 +82,9 @@ async function tree(spool, box, size) {
   const addMs = await timed(() => git(box, 'add', '-A'));
   await git(box, 'commit', '-qm', 'Start');
   const files = await trackedFiles(box);
-  const folders = largestFolders(files, EVALS, size.count / 100);
+  const folders = chooseArtifacts(box, files, EVALS);
   await declare(box, folders);
+  await box.script({ listsFirst: true });
   await spool.start();
 
   // No call only takes a snapshot. A dry run of one eval comes nearest.
@@ -108,10 +117,10 @@ export const tree10k = (spool, box) => tree(spool, box, { count: 10_000, largest
 export const tree100k = (spool, box) => tree(spool, box, { count: 100_000, largest: 16 << 10 });
 
 export async function reviews(spool, box) {
-  copyTree(box.work, { count: 2000, largest: 4 << 10 });
+  copyTree(box.work, { count: 2000, largest: 1 << 20 });
   await git(box, 'init', '-q');
   await git(box, 'add', '-A');
-  await declare(box, largestFolders(await trackedFiles(box), 16, 10));
+  await declare(box, chooseArtifacts(box, await trackedFiles(box), 16));
   await spool.start();
   await spool.api('/v1/verifications', { workspace: box.work, dryRun: true });
   await box.script({ thinkingMs: 1000 });
