@@ -123,6 +123,28 @@ test('search finds all the words, in any form, and takes no text for syntax', as
   expect((await search('nothing')).items).toMatchObject([{ type: 'reply' }, { type: 'reply' }]);
 });
 
+test('a search of one workspace follows a session that moves, and a fork that outlives its base', async () => {
+  const spool = await startSpool({ model: await fakeModel(() => say('Nothing to add.')) });
+  const elsewhere = join(spool.root, 'elsewhere');
+  mkdirSync(elsewhere);
+  const base = await spool.createSession();
+  await spool.ask(base, 'Retry later');
+  const fork = await spool.api<Session>(`POST /v1/sessions/${base.id}/fork`, {});
+  const foundIn = async (workspace: string) =>
+    (await spool.api<Page<SearchHit>>(`GET /v1/search?q=retry&workspace=${workspace}`)).items.map(
+      ({ sessionId }) => sessionId,
+    );
+  const found = () => Promise.all([spool.workspace, elsewhere].map(foundIn));
+  expect(await found()).toEqual([[base.id], []]);
+
+  await spool.api(`POST /v1/sessions/${base.id}/move`, { workspace: elsewhere });
+  expect(await found()).toEqual([[], [base.id]]);
+  await spool.api(`DELETE /v1/sessions/${base.id}`);
+  expect(await found()).toEqual([[fork.id], []]);
+  await spool.api(`POST /v1/sessions/${fork.id}/move`, { workspace: elsewhere });
+  expect(await found()).toEqual([[], [fork.id]]);
+});
+
 test('removing a session takes its runs, its text and its disk space, but not while it is busy', async () => {
   const spool = await startSpool({ model: await fakeModel([hang()]) });
   const session = await spool.createSession();

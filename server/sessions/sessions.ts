@@ -10,6 +10,7 @@ import type { Store } from '../store/store.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import type { Changes } from './changes.ts';
 import type { Role } from './role.ts';
+import type { Search } from './search.ts';
 import { placeOf, type SessionFilter, type SessionRecord, type SessionTable } from './session-table.ts';
 
 const LIST_HINT = '`spool session list` shows the sessions.';
@@ -35,6 +36,7 @@ export interface SessionsParts {
   store: Store;
   log: EventLog;
   sessionTable: SessionTable;
+  search: Search;
   runs: RunTable;
   toolbox: Toolbox;
   changes: Changes;
@@ -94,8 +96,12 @@ export class Sessions {
 
   move(session: SessionRecord, workspace: string): Session {
     if (this.parts.runs.lockHolder(session.id)?.status === 'running') this.requireIdle(session);
-    this.parts.sessionTable.move(session.id, placeOf(workspace));
-    return this.present(this.parts.sessionTable.get(session.id));
+    const { store, sessionTable, search } = this.parts;
+    store.write(() => {
+      sessionTable.move(session.id, placeOf(workspace));
+      search.reindex(session.id);
+    });
+    return this.present(sessionTable.get(session.id));
   }
 
   /** With its sub-agents. */

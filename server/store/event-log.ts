@@ -196,7 +196,7 @@ export class EventLog extends EventEmitter<{ appended: [logId: string, event: St
   }
 
   /** A log and its bases, each with the last of its events that belongs to the first. */
-  private lineage(logId: string): { id: string; until: number }[] {
+  lineage(logId: string): { id: string; until: number }[] {
     const chain = [];
     for (let id: string | null = logId, until = Infinity; id !== null; ) {
       chain.push({ id, until });

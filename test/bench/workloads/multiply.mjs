@@ -1,4 +1,5 @@
 // A million events would take the daemon many minutes to write. These copy real ones within a stopped daemon's store.
+// The daemon indexes the copies itself, at its first search.
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 
@@ -14,19 +15,14 @@ const lastOf = (db, table, column) => db.prepare(`SELECT max(${column}) FROM ${t
 function editStore(home, edit) {
   const db = new Database(join(home, 'spool.db'));
   db.exec('PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -500000');
-  db.transaction(() => {
-    const last = lastOf(db, 'events', 'id');
-    edit(db, last);
-    db.exec(`INSERT INTO event_words (rowid, text)
-      SELECT id, coalesce(data ->> 'text', data ->> '$.items[0].content[0].text') FROM events
-      WHERE id > ${last} AND type IN ('message', 'reply')`);
-  })();
+  db.transaction(edit)(db);
   db.close();
 }
 
 /** Makes the store hold every session `times` times, each copy in a workspace of its own. */
 export function multiplySessions(home, times) {
-  editStore(home, (db, lastEvent) => {
+  editStore(home, (db) => {
+    const lastEvent = lastOf(db, 'events', 'id');
     const [lastRun, lastRecency] = [lastOf(db, 'runs', 'position'), lastOf(db, 'sessions', 'recency')];
     db.exec('CREATE TEMP TABLE originals AS SELECT id FROM sessions');
     for (let copy = 1; copy < times; copy++) {

@@ -47,6 +47,7 @@ async function compare(small, large, id, box) {
   for (const spool of [small, large]) {
     await spool.start();
     await spool.send(id, `Where is the ${RARE_WORD}?`);
+    assert.equal((await spool.api(`/v1/search?q=${RARE_WORD}`)).items.length, 1);
   }
   const rows = {};
   for (const [name, { path, body, factor = 2 }] of Object.entries(requests(id, box.work))) {
