@@ -3,6 +3,7 @@ import type { DoctorCheck } from '../contract/daemon.ts';
 import type { Pruned } from '../contract/reviews.ts';
 import { Turns } from '../workspace/pace.ts';
 import { SNAPSHOT_LIFE_MS } from '../workspace/snapshots.ts';
+import { takingTurns } from '../workspace/turns.ts';
 import { type Fate, ownerOfAttempt } from './attempts.ts';
 import type { Intake } from './intake.ts';
 import type { Parts } from './parts.ts';
@@ -11,7 +12,6 @@ import { ownerOfVerification, type Verifier } from './verifier.ts';
 
 /** Of each workspace. Twice as many may gather, because giving back a snapshot's disk means repacking the others. */
 const RECORDS_KEPT = 50;
-const SLICE_MS = 10;
 
 /** Conversations whose review has ended, and that no person wrote in. */
 const COLLECTABLE = `
@@ -135,12 +135,10 @@ export class Collector {
 
   private async removeConversations(): Promise<Conversation[]> {
     const removed: Conversation[] = [];
-    let since = performance.now();
+    const turn = takingTurns();
     for (const conversation of this.overLimit()) {
       if (this.remove(conversation.sessionId, 'collected')) removed.push(conversation);
-      if (performance.now() - since < SLICE_MS) continue;
-      await this.parts.store.committed();
-      since = performance.now();
+      if (turn.isOver()) await turn.next();
     }
     return removed;
   }

@@ -8,6 +8,7 @@ import type { EventLog, StoredEvent } from '../store/event-log.ts';
 import type { SessionRecord } from './session-table.ts';
 
 const RECENT_STEPS = 100;
+const EXPORTED_AT_ONCE = 100;
 
 export function presentEvent(event: StoredEvent): SessionEvent {
   if (event.type !== 'reply') return event;
@@ -56,7 +57,7 @@ export class Transcripts {
     const blobs = new Set<string>();
     yield `{"session":${JSON.stringify(session)},"events":[`;
     for (let after = 0; after < session.lastSeq; await nextTick()) {
-      const events = this.log.page(session.id, after, Math.min(500, session.lastSeq - after));
+      const events = this.log.page(session.id, after, Math.min(EXPORTED_AT_ONCE, session.lastSeq - after));
       if (events.length === 0) throw new Error('The session was removed during its export.');
       for (const hash of events.flatMap(blobsOf)) blobs.add(hash);
       yield (after > 0 ? ',' : '') +

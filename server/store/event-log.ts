@@ -45,6 +45,9 @@ const SELECT_EVENTS = `
     (SELECT CAST(content AS TEXT) FROM blobs WHERE hash = text_hash) AS text
   FROM events`;
 
+// With a bare parameter for a limit, SQLite plans the statement again at every use.
+const LIMIT = 'LIMIT +?';
+
 const LANDMARKS = "'pinned', 'transition', 'message', 'plan'";
 
 // SQLite uses a partial index only for a query that repeats its condition.
@@ -123,7 +126,7 @@ export class EventLog extends EventEmitter<{ appended: [logId: string, event: St
 
   /** The latest events of one type up to `until`, newest first. */
   latest<Type extends StoredEvent['type']>(logId: string, type: Type, count = 1, until = Infinity): EventOf<Type>[] {
-    const sql = `${selectOfType(type)} ORDER BY seq DESC LIMIT ?`;
+    const sql = `${selectOfType(type)} ORDER BY seq DESC ${LIMIT}`;
     const rows: EventRow[] = [];
     for (const log of this.lineage(logId)) {
       rows.push(...this.store.all<EventRow>(sql, log.id, type, Math.min(until, log.until), count - rows.length));
@@ -135,7 +138,7 @@ export class EventLog extends EventEmitter<{ appended: [logId: string, event: St
   earliest<Type extends StoredEvent['type']>(logId: string, type: Type, count = 1, after = 0): EventOf<Type>[] {
     const rows: EventRow[] = [];
     for (const { id, until } of this.lineage(logId).reverse()) {
-      const sql = `${selectOfType(type)} AND seq > ? ORDER BY seq LIMIT ?`;
+      const sql = `${selectOfType(type)} AND seq > ? ORDER BY seq ${LIMIT}`;
       rows.push(...this.store.all<EventRow>(sql, id, type, until, after, count - rows.length));
     }
     return rows.map(toEvent) as EventOf<Type>[];
