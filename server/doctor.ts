@@ -43,7 +43,7 @@ const checks: Record<string, (patient: Patient, env?: Environment) => Finding | 
 
   async store({ stored }) {
     const bytes = await stored().store.checkIntegrity();
-    return { message: `spool.db is sound (${Math.ceil(bytes / 1024)} KiB)`, details: { bytes } };
+    return { message: 'spool.db is sound', details: { bytes } };
   },
 
   config({ config }) {

@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
+import { hasCode } from '../sdk/error.ts';
 import { ownProgram, versionOf } from '../sdk/version.ts';
-import { Cli, exitCodes, problemOf, usageError } from './cli.ts';
+import { Cli, exitCodes, problemOf } from './cli.ts';
 import { registerApprovals } from './commands/approvals.ts';
 import { registerAuth } from './commands/auth.ts';
 import { registerBackup } from './commands/backup.ts';
@@ -17,6 +18,7 @@ import { registerSession } from './commands/session.ts';
 import { registerTeam } from './commands/team.ts';
 import { registerDemo } from './demo/command.ts';
 import { examples, helpStyle } from './help.ts';
+import { fromParser } from './usage.ts';
 
 // Read ahead of the parser, whose own errors must be JSON too.
 const cli = new Cli(process.argv.find((word) => word === '--json' || word === '--') === '--json');
@@ -28,7 +30,6 @@ const program = new Command('spool')
   .option('--json', 'print one JSON document on stdout')
   .version(cli.json ? JSON.stringify({ version }) : version, '-V, --version', 'print the version')
   .helpOption('-h, --help', 'show this help')
-  .helpCommand('help [command]', "show a command's help")
   .configureHelp(helpStyle)
   .configureOutput({ outputError: () => {} })
   .exitOverride()
@@ -37,14 +38,18 @@ const program = new Command('spool')
     examples('spool run "Where is the retry logic in this repo?"', 'spool session send last "And what tests it?"'),
   );
 
+program.commandsGroup('Sessions:');
 registerRun(program, cli);
 registerSession(program, cli);
 registerQueue(program, cli);
 registerApprovals(program, cli);
+program.commandsGroup('Reviews:');
 registerReviews(program, cli);
-registerConfig(program, cli);
+program.commandsGroup('Other ways in:');
 registerBridges(program, cli);
 registerOpen(program, cli);
+program.commandsGroup('Set-up:');
+registerConfig(program, cli);
 registerTeam(program, cli);
 registerAuth(program, cli);
 registerModels(program, cli);
@@ -70,16 +75,11 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 });
 process.stderr.on('error', () => {});
 
-function fromParser({ code, message }: CommanderError) {
-  const text = code === 'commander.help' ? 'A command is missing.' : message.replace(/^error: /, '');
-  const [cause = '', suggestion] = text.split(/\n\((Did you mean .*)\)$/);
-  const advice = code === 'commander.excessArguments' ? 'Put text of several words in quotes.' : (suggestion ?? '');
-  return usageError(cause.charAt(0).toUpperCase() + cause.slice(1), `${advice} See \`${invoked} --help\`.`.trim());
-}
-
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError && error.exitCode === 0) return;
-  cli.fail(problemOf(error instanceof CommanderError ? fromParser(error) : error));
+  // The help has been printed, and says more than an error could.
+  if (hasCode(error, 'commander.help') && !cli.json) process.exit(exitCodes.error);
+  cli.fail(problemOf(error instanceof CommanderError ? fromParser(error, program, invoked) : error));
   // What failed halfway may have left a socket or an unread stdin open.
   process.stdout.write('', () => process.exit());
 });

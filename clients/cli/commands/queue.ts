@@ -7,7 +7,16 @@ import { shortId } from '../terminal/format.ts';
 import { type Cell, table } from '../terminal/table.ts';
 import { cancelVerification, waitForVerification } from './reviews.ts';
 
-const RUN = 'a run or verification id, as `spool queue` and --detach print it';
+const RUN = 'a run or verification id, as `spool queue` and --detach print it, or `last`';
+
+/** `last` is the latest run of the session of that name. */
+async function runIdOf(cli: Cli, name: string): Promise<string> {
+  if (name !== 'last') return name;
+  const { client, params } = await cli.open(name);
+  let id = name;
+  for await (const run of client.list('GET /v1/sessions/:id/runs', { params })) id = run.id;
+  return id;
+}
 
 function statusOf({ status, waitingFor }: Run): Cell {
   if (status === 'waiting') return ['yellow', waitingFor ? `waiting: ${waitingFor.reason}` : status];
@@ -42,7 +51,8 @@ export function registerQueue(program: Command, cli: Cli): void {
     .description('wait for a run, and print its answer')
     .argument('<run>', RUN)
     .addHelpText('after', examples('run=$(spool run --detach "List the TODOs")', 'spool wait "$run"'))
-    .action(async (id: string) => {
+    .action(async (name: string) => {
+      const id = await runIdOf(cli, name);
       if (id.startsWith('ver_')) return waitForVerification(cli, id);
       const client = await cli.connect();
       await attend(cli, client, () => client.call('GET /v1/runs/:id', { params: { id } }));
@@ -52,8 +62,9 @@ export function registerQueue(program: Command, cli: Cli): void {
     .command('cancel')
     .description('cancel a queued or active run')
     .argument('<run>', RUN)
-    .addHelpText('after', examples('spool cancel "$run"'))
-    .action(async (id: string) => {
+    .addHelpText('after', examples('spool cancel last', 'spool cancel "$run"'))
+    .action(async (name: string) => {
+      const id = await runIdOf(cli, name);
       if (id.startsWith('ver_')) return cancelVerification(cli, id);
       const run = await cancel(await cli.connect(), id);
       await cli.print(run, () =>

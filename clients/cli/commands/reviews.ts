@@ -116,7 +116,7 @@ export function registerReviews(program: Command, cli: Cli): void {
       const page = await client.call('GET /v1/verifications', { query: { workspace: cli.path(), limit } });
       const rows = page.items.map((each): Cell[] => [
         ...[['cyan', each.id] as Cell, each.kind, [colourOf(each.status), each.status] as Cell],
-        ...[ago(each.createdAt), cost(each.usage.costUsd), tally(each)],
+        ...[ago(each.createdAt), each.usage.costUsd === null ? '-' : cost(each.usage.costUsd), tally(each)],
       ]);
       await cli.print(page, () =>
         rows.length > 0

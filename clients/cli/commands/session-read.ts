@@ -44,7 +44,7 @@ async function summaryText(summary: Summary): Promise<string> {
     Steps: summary.steps + (steps.length < summary.steps ? ` (the latest ${counted(steps.length, 'step')} below)` : ''),
     'Follow-ups': String(summary.followUps),
     'Cache hit rate': percent(summary.cacheHitRate),
-    Cost: cost(summary.usage.costUsd),
+    Cost: summary.usage.costUsd === null ? 'unknown' : cost(summary.usage.costUsd),
     Duration: duration(summary.durationMs),
   });
   return [
