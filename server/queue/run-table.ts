@@ -78,16 +78,16 @@ export class RunTable {
   }
 
   ofSession(sessionId: string, afterNumber: number, limit: number): RunRecord[] {
-    return this.select('session_id = ? AND number > ? ORDER BY number LIMIT ?', sessionId, afterNumber, limit);
+    return this.select('session_id = ? AND number > ? ORDER BY number LIMIT +?', sessionId, afterNumber, limit);
   }
 
   newest(beforePosition: number, limit: number): RunRecord[] {
-    return this.select('position < ? ORDER BY position DESC LIMIT ?', beforePosition, limit);
+    return this.select('position < ? ORDER BY position DESC LIMIT +?', beforePosition, limit);
   }
 
   open(afterPosition = 0, limit = -1): RunRecord[] {
     const open = 'SELECT position FROM runs INDEXED BY runs_open WHERE ended_at IS NULL';
-    return this.select(`position IN (${open}) AND position > ? ORDER BY position LIMIT ?`, afterPosition, limit);
+    return this.select(`position IN (${open}) AND position > ? ORDER BY position LIMIT +?`, afterPosition, limit);
   }
 
   countOpen(sessionId: string): number {

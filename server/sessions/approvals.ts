@@ -78,7 +78,7 @@ export class Approvals extends EventEmitter<{ change: [approval: Approval] }> {
 
   list({ cursor, limit }: PageQuery): Page<Approval> {
     const rows = this.select(
-      "status = 'pending' AND position > ? ORDER BY position LIMIT ?",
+      "status = 'pending' AND position > ? ORDER BY position LIMIT +?",
       Number(cursor ?? 0),
       limit + 1,
     );

@@ -101,8 +101,9 @@ export class SessionTable {
     return session;
   }
 
+  // With a bare parameter as its limit, SQLite plans a statement anew at each call. Hence each `LIMIT +`.
   withPrefix(prefix: string, limit: number): SessionRecord[] {
-    return this.select("id >= :prefix AND id < :prefix || 'g' LIMIT :limit", { prefix, limit });
+    return this.select("id >= :prefix AND id < :prefix || 'g' LIMIT +:limit", { prefix, limit });
   }
 
   lastWrittenTo(workspace: string): SessionRecord | undefined {
@@ -116,7 +117,7 @@ export class SessionTable {
       !reviews && '(written OR NOT is_review)',
       'recency < :before',
     ];
-    return this.select(`${where.filter(Boolean).join(' AND ')} ORDER BY recency DESC LIMIT :limit`, {
+    return this.select(`${where.filter(Boolean).join(' AND ')} ORDER BY recency DESC LIMIT +:limit`, {
       workspace,
       parent,
       before,
