@@ -28,6 +28,21 @@ test('settings that are not in UTF-8 are refused by name, and never misread', as
   }
 });
 
+test('a loosely typed config.toml is told what to write', async () => {
+  const spool = await startSpool();
+  for (const [text, advice] of [
+    ['model = ollama/qwen3', /line 1.*straight quotes/],
+    ['model = “ollama/qwen3”', /line 1.*straight quotes/],
+    ['[budget]\nmax_steps = 3\nmodel = "ollama/qwen3"', /budget\.model.*belongs at the top/],
+    ['[providers.local]\napi_key = "hush"', /api_key: unknown key.*api_key_env/],
+    ['providers.ollama.base_url = "127.0.0.1:1"', /toml: providers\.ollama\.base_url: [^:]*http[^:]*$/],
+  ] as const) {
+    writeFiles(spool.home, { 'config.toml': text });
+    const { message, hint } = await spool.refusal('POST /v1/sessions', { workspace: spool.workspace });
+    expect(`${message} ${hint}`).toMatch(advice);
+  }
+});
+
 test('a reviewed file gives the same finding however it was saved', async () => {
   const spool = await startSpool({ model: await fakeModel(findBugs) });
   const text = 'café\n\nBUG é\n';

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { createReadStream } from 'node:fs';
+import { createReadStream, fstatSync } from 'node:fs';
 import { hasCode, messageOf } from '../sdk/error.ts';
 import { MAX_BODY_BYTES, tooLarge } from '../sdk/exchange.ts';
 import { SpoolError } from '../sdk/index.ts';
@@ -33,6 +33,11 @@ export async function readTextFile(path: string): Promise<string> {
 
 export const readStdin = async (): Promise<string> =>
   new TextDecoder().decode(await readAll(process.stdin, 'The input'));
+
+export function isStdinRedirected(): boolean {
+  const stats = fstatSync(0);
+  return stats.isFIFO() || stats.isFile();
+}
 
 export const canAsk = (): boolean => process.stdin.isTTY === true && process.stderr.isTTY === true;
 

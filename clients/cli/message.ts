@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Choices, InputPart } from '../sdk/index.ts';
 import { type Cli, usageError } from './cli.ts';
-import { readFile, readStdin } from './input.ts';
+import { isStdinRedirected, readFile, readStdin } from './input.ts';
 import { choicesOf, collect, type SettingsFlags, withSettingsFlags } from './settings.ts';
 
 export interface MessageFlags extends SettingsFlags {
@@ -26,6 +26,11 @@ export async function readMessage(
     images.push({ type: 'image', data: (await readFile(cli.path(file))).toString('base64') });
   }
   if (argument === '-' && process.stdin.isTTY) cli.note('Type the message, and end it with Ctrl-D.');
+  // Reading it unasked would hang under a caller that leaves it open, and eat the lines of a `while read` loop.
+  if (argument !== '-' && process.stderr.isTTY && isStdinRedirected()) {
+    const hint = 'To send both, give `-` as the message: { echo "Review this"; git diff; } | spool run -';
+    cli.explain('warning', { message: 'What is piped in is not sent to the model.', hint });
+  }
   const text = argument === '-' ? await readStdin() : argument;
   if (text.trim()) return { input: images.length > 0 ? [{ type: 'text', text }, ...images] : text, ...choices };
   if (images.length > 0) return { input: images, ...choices };

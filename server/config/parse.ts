@@ -6,6 +6,8 @@ import type { JsonObject } from '../contract/common.ts';
 import { codeOf, messageOf, SpoolError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 
+const MOST_KEYS_LISTED = 10;
+
 export const configError = (source: string, problem: string, hint = 'Correct it and try again.'): SpoolError =>
   new SpoolError('invalid_config', `${source}: ${problem}`, hint);
 
@@ -41,7 +43,9 @@ export function parseToml(text: string, source: string): JsonObject {
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     // The rest of the message quotes the file, which may hold a secret.
-    throw configError(`${source}, line ${error.line}`, `${error.message.split('\n')[0]}.`);
+    const [cause = ''] = error.message.split('\n');
+    const hint = cause.endsWith('invalid value') ? 'Text goes in straight quotes, as in effort = "low".' : undefined;
+    throw configError(`${source}, line ${error.line}`, `${cause}.`, hint);
   }
 }
 
@@ -59,9 +63,17 @@ function describe(issue: z.core.$ZodIssue): string {
   return `${where && `${where}: `}${message.replace(/^Invalid (input|option): /, '').replace(/[^.?]$/, '$&.')}`;
 }
 
-function unknownKeyMessage(issue: z.core.$ZodRawIssue): string | undefined {
+function unknownKeyMessage(issue: z.core.$ZodRawIssue, root: z.ZodType): string | undefined {
   if (issue.code !== 'unrecognized_keys' || !(issue.inst instanceof z.ZodObject)) return undefined;
-  return `unknown key.${suggest(issue.keys[0] ?? '', Object.keys(issue.inst.shape))}`;
+  const [key = ''] = issue.keys;
+  const known = Object.keys(issue.inst.shape);
+  // As when a line is added to the end of a file, and so to its last table.
+  const isMisplaced = root instanceof z.ZodObject && Object.hasOwn(root.shape, key);
+  const advice =
+    suggest(key, known) ||
+    (isMisplaced && ` ${key} belongs at the top, before any table.`) ||
+    (known.length > 0 && known.length <= MOST_KEYS_LISTED && ` Expected ${known.join(', ')}.`);
+  return `unknown key.${advice || ''}`;
 }
 
 /** The valid value, or what is wrong with it, key by key. */
@@ -70,9 +82,9 @@ export function check<Schema extends z.ZodType>(
   value: unknown,
   refuse: (problem: string) => Error,
 ): z.output<Schema> {
-  const result = schema.safeParse(value, { error: unknownKeyMessage, jitless: true });
+  const result = schema.safeParse(value, { error: (issue) => unknownKeyMessage(issue, schema), jitless: true });
   if (result.success) return result.data;
-  throw refuse(result.error.issues.slice(0, 5).map(describe).join(' '));
+  throw refuse([...new Set(result.error.issues.slice(0, 5).map(describe))].join(' '));
 }
 
 export const checkConfig = <Schema extends z.ZodType>(

@@ -19,7 +19,7 @@ export function registerRun(program: Command, cli: Cli): void {
       examples(
         'spool run "Where is the retry logic in this repo?"',
         'spool run --model ollama/qwen3 -c effort=low "Summarise the README"',
-        'git diff | spool run - > review.md',
+        '{ echo "Write a commit message"; git diff; } | spool run - > message.txt',
       ),
     )
     .action(async (prompt: string, flags: MessageFlags & { lockfile?: string; worktree?: boolean }) => {
