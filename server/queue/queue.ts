@@ -58,12 +58,18 @@ export class Queue extends EventEmitter<Events> {
     super();
     this.setMaxListeners(0);
     store.on('rollback', (error, windDown) => windDown(this.halt(error)));
+    store.on('failure', (error) => void this.halt(error));
   }
 
   /** Carries on with all that the last daemon left. */
   start(executors: Record<string, Executor>): void {
     this.executors = executors;
     this.resume(true);
+  }
+
+  /** For a start that cannot come, so that no run is accepted only to wait for it. */
+  refuseRuns(cause: unknown): void {
+    this.haltedBy = explainStoreError(cause);
   }
 
   /** Cuts the running runs, which go on at the next start. */

@@ -7,7 +7,7 @@ import type Database from 'better-sqlite3';
 import { openPrivateDatabase } from './instance-lock.ts';
 import { migrate, refuseNewerFormat } from './migrate.ts';
 import { runOffThread } from './off-thread.ts';
-import { DamagedStore, explainStoreError } from './store-error.ts';
+import { DamagedStore, explainStoreError, isStoreFailure } from './store-error.ts';
 
 /** Enough for the longest reply. */
 const ROOM_BYTES = 8 * 1024 * 1024;
@@ -28,11 +28,13 @@ class Batch {
  * is committed at the end of the tick. Whatever leaves the process (a response, a model request, a
  * tool's effect) first awaits `committed()`. If a commit fails, `rollback` tells all who may have seen it,
  * and writes are refused until the work that they pass to `windDown` has ended, so that none builds on a lost one.
- * `undone` fires for any write that is taken back, for those who cache what they read.
+ * `undone` fires for any write that is taken back, for those who cache what they read. `failure` fires when an
+ * `afterCommit` hook is cut by a full disk or by damage.
  */
 export class Store extends EventEmitter<{
   rollback: [error: unknown, windDown: (work: Promise<unknown>) => void];
   undone: [];
+  failure: [error: unknown];
 }> {
   private readonly statements = new Map<string, Database.Statement>();
   private batch: Batch | undefined;
@@ -136,7 +138,6 @@ export class Store extends EventEmitter<{
       this.write(() => this.db.exec('PRAGMA incremental_vacuum(512)'));
       await this.committed();
     }
-    // Not in an `afterCommit` hook, where a full disk would have nobody to throw to.
     await this.committed();
     if (!this.db.inTransaction) this.db.pragma('wal_checkpoint(TRUNCATE)');
   }
@@ -190,7 +191,17 @@ export class Store extends EventEmitter<{
     }
     this.batch = undefined;
     batch.settle();
-    for (const hook of batch.afterCommit) hook();
+    for (const hook of batch.afterCommit) this.callHook(hook);
+  }
+
+  /** It has no caller to throw to, and the hooks after it must still hear of their commit. */
+  private callHook(hook: () => void): void {
+    try {
+      hook();
+    } catch (error) {
+      if (!isStoreFailure(error)) throw error;
+      this.emit('failure', error);
+    }
   }
 
   private abandon(batch: Batch, error: unknown): void {
