@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { fakeModel, hang, say } from './support/fake-model.ts';
+import { callTool, fakeModel, hang, say } from './support/fake-model.ts';
+import { writeFiles } from './support/files.ts';
 import { startSpool, TestSpool } from './support/spool.ts';
 
 test('a command that is nearly right is told what was meant', async () => {
@@ -25,4 +26,15 @@ test('`wait last` and `cancel last` mean the latest run of the last session', as
 
   const { id } = await spool.send(session, '3');
   expect((await spool.cli(['cancel', 'last'])).stdout).toBe(`Cancelled run ${id}.\n`);
+});
+
+test('invisible characters are spelled out in what a person approves or trusts', async () => {
+  const model = await fakeModel([callTool('shell', { command: 'echo a\u202eb', outside_sandbox: true })]);
+  const spool = await startSpool({ model });
+  const spelled = 'a\\u{202e}b';
+
+  expect((await spool.cli(['run', 'hi'])).stderr).toContain(spelled);
+  expect((await spool.cli(['approvals'])).stdout).toContain(spelled);
+  writeFiles(spool.workspace, { 'spool.toml': 'worktree.setup = ["a\u202eb"]' });
+  expect((await spool.cli(['trust', '--dry-run'])).stdout).toContain(spelled);
 });

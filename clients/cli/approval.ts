@@ -8,16 +8,17 @@ import {
   type Outcome,
   type Run,
 } from '../sdk/index.ts';
+import { unmasked } from '../sdk/unmasked.ts';
 import { ask, canAsk } from './input.ts';
 import { shortId } from './terminal/format.ts';
 import type { Screen } from './terminal/screen.ts';
-import { err, indent, oneLine, plain } from './terminal/text.ts';
+import { err, indent, oneLine } from './terminal/text.ts';
 
 export const questionText = ({ question, subject }: Approval): string =>
-  `${err(['bold', 'yellow'], oneLine(question))}\n${indent(plain(subject))}`;
+  `${err(['bold', 'yellow'], oneLine(question))}\n${indent(unmasked(subject))}`;
 
 export const choicesText = ({ rule }: Approval): string =>
-  `[y] once  ${rule === null ? '' : `[a] always allow ${oneLine(rule, 50)}  `}[n REASON] deny`;
+  `[y] once  ${rule === null ? '' : `[a] always allow ${oneLine(unmasked(rule), 50)}  `}[n REASON] deny`;
 
 /** Undefined for a line that is no answer. */
 export function parseAnswer(line: string, { rule }: Approval): ApprovalAnswer | undefined {

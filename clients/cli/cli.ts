@@ -11,6 +11,7 @@ import {
   type Session,
   SpoolError,
 } from '../sdk/index.ts';
+import { unmasked } from '../sdk/unmasked.ts';
 import { err, jsonText, plain } from './terminal/text.ts';
 
 export const exitCodes = { done: 0, red: 1, error: 2, needsPerson: 3, interrupted: 130 } as const;
@@ -96,7 +97,9 @@ export class Cli {
   explain(label: 'error' | 'waiting' | 'warning', { message, hint }: { message: string; hint?: string }): void {
     const next = hint ? `${err('dim', 'hint:')} ${plain(hint)}\n` : '';
     const heading = err(['bold', label === 'error' ? 'red' : 'yellow'], `${label}:`);
-    process.stderr.write(`${heading} ${plain(message)}\n${next}`);
+    // What a run waits for may be a command, which the person approves on the strength of this line.
+    const text = label === 'waiting' ? unmasked(message) : plain(message);
+    process.stderr.write(`${heading} ${text}\n${next}`);
   }
 
   fail(problem: Problem): void {

@@ -1,5 +1,6 @@
 import { hasCode } from '../sdk/error.ts';
 import type { Client, Grant, SpoolError } from '../sdk/index.ts';
+import { unmasked } from '../sdk/unmasked.ts';
 import type { Cli } from './cli.ts';
 import { ask, canAsk } from './input.ts';
 import { err, jsonText, oneLine, type Paint } from './terminal/text.ts';
@@ -9,7 +10,7 @@ export const grantsText = (grants: Grant[], paint: Paint): string =>
   grants
     .map(
       ({ key, value, effect, trusted }) =>
-        `  ${paint('bold', oneLine(key))} = ${jsonText(value)}\n    ${paint('dim', effect + (trusted ? ' (trusted)' : ''))}`,
+        `  ${paint('bold', oneLine(key))} = ${unmasked(jsonText(value))}\n    ${paint('dim', effect + (trusted ? ' (trusted)' : ''))}`,
     )
     .join('\n');
 

@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
 import type { Approval, ApprovalAnswer } from '../../sdk/index.ts';
+import { unmasked } from '../../sdk/unmasked.ts';
 import type { Cli } from '../cli.ts';
 import { examples } from '../help.ts';
 import { ago, counted, shortId } from '../terminal/format.ts';
 import { table } from '../terminal/table.ts';
-import { indent, oneLine, out, plain } from '../terminal/text.ts';
+import { indent, oneLine, out } from '../terminal/text.ts';
 
 const ID = 'an id, as `spool approvals` prints it';
 
@@ -13,8 +14,8 @@ const approvalText = ({ id, sessionId, createdAt, question, subject, rule }: App
   [
     `${out('cyan', id)} ${out('dim', `session ${shortId(sessionId)} · ${ago(createdAt)}`)}`,
     oneLine(question),
-    indent(plain(subject)),
-    rule !== null && out('dim', `--always would allow: ${oneLine(rule)}`),
+    indent(unmasked(subject)),
+    rule !== null && out('dim', `--always would allow: ${oneLine(unmasked(rule))}`),
   ]
     .filter(Boolean)
     .join('\n');
@@ -40,7 +41,7 @@ export function registerApprovals(program: Command, cli: Cli): void {
       }
       if (rules) {
         const page = await client.call('GET /v1/approval-rules', { query: { workspace: cli.path() } });
-        const rows = page.items.map(({ kind, rule }) => [kind, rule]);
+        const rows = page.items.map(({ kind, rule }) => [kind, unmasked(rule)]);
         return cli.print(page, () => (rows.length > 0 ? table(['KIND', 'RULE'], rows) : cli.note('No rules here.')));
       }
       const items: Approval[] = [];
