@@ -4,6 +4,9 @@ import { join } from 'node:path';
 import { type Logger, pino } from 'pino';
 import { createStream } from 'rotating-file-stream';
 
+/** Each write wakes a thread, so lines go out together. */
+const HOLD_MS = 50;
+
 /** logs/daemon.log, and three older files. It gets ids, codes and stack traces; never prompts or keys. */
 export function openLog(home: string): { logger: Logger; close(): Promise<void> } {
   const path = join(home, 'logs');
@@ -11,9 +14,15 @@ export function openLog(home: string): { logger: Logger; close(): Promise<void> 
   // A log that cannot be written, as on a full disk, is no reason to stop. The next line opens it again.
   const open = () => createStream('daemon.log', { path, size: '5M', rotate: 3, mode: 0o600 }).on('error', () => {});
   let file = open();
-  const write = (line: string) => {
+  let held = '';
+  const flush = () => {
     if (file.errored) file = open();
-    file.write(line);
+    if (held) file.write(held);
+    held = '';
+  };
+  const write = (line: string) => {
+    if (!held) setTimeout(flush, HOLD_MS).unref();
+    held += line;
   };
   const logger = pino(
     {
@@ -28,6 +37,7 @@ export function openLog(home: string): { logger: Logger; close(): Promise<void> 
   return {
     logger,
     async close() {
+      flush();
       if (!file.destroyed) await once(file.end(), 'close').catch(() => {});
     },
   };

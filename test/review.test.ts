@@ -196,3 +196,16 @@ test('a branch is measured from the nearer copy of the default branch, and that 
   git(shallow, 'checkout', '--quiet', 'FETCH_HEAD');
   expect((await spool.refusal('POST /v1/reviews', { workspace: shallow })).message).toContain('shallow');
 });
+
+test('a source file cannot pass unread by looking binary, and an image passes only beside what was read', async () => {
+  const model = await fakeModel(() => green());
+  const spool = await startSpool({ model, files: { 'logo.png': '\0image' } });
+  initRepository(spool.workspace);
+  expect(outcomes(await review(spool))).toEqual({ 'review/logo.png': 'UNREVIEWED' });
+  expect(model.requests).toEqual([]);
+
+  writeFiles(spool.workspace, { 'a.js': 'fine\n' });
+  expect(await review(spool)).toMatchObject({ status: 'GREEN', warnings: [expect.stringContaining('logo.png')] });
+  writeFiles(spool.workspace, { 'b.js': '/* \0 */ BUG\n' });
+  expect(await review(spool)).toMatchObject({ status: 'INCOMPLETE' });
+});

@@ -10,6 +10,8 @@ import type { Parts } from './parts.ts';
 import { placeOfCheck } from './verification-table.ts';
 import { ownerOfVerification, type Verifier } from './verifier.ts';
 
+const inMiB = (bytes: number): string => `${Number((bytes / 2 ** 20).toPrecision(4))} MiB`;
+
 /** Of each workspace. Twice as many may gather, because giving back a snapshot's disk means repacking the others. */
 const RECORDS_KEPT = 50;
 
@@ -84,7 +86,7 @@ export class Collector {
       {
         name: 'sessions',
         status: isOver ? 'WARN' : 'PASS',
-        message: `${details.sessions} saved reviews can be collected, and hold ${details.bytes} bytes.${isOver ? ' Run `spool prune`.' : ''}`,
+        message: `${details.sessions} saved reviews can be collected, and hold ${inMiB(details.bytes)}.${isOver ? ' Run `spool prune`.' : ''}`,
         details,
       },
       {
@@ -92,7 +94,7 @@ export class Collector {
         status: problem?.includes(' sessions.') ? 'FAIL' : 'PASS',
         message: problem?.includes(' sessions.')
           ? problem
-          : `Above ${maxBytes} bytes, saved reviews are collected down to ${targetBytes}.`,
+          : `Above ${inMiB(maxBytes)}, saved reviews are collected down to ${inMiB(targetBytes)}.`,
         details: { maxBytes, targetBytes, saveReviews },
       },
     ];

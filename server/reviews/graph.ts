@@ -52,7 +52,8 @@ export class Graph {
   /** The named evals and all that they depend on, each after those that it waits for. */
   select(names: string[] = []): DeclaredEval[] {
     if (this.evals.length === 0) {
-      const hint = 'Declare one under [artifacts.NAME.evals.NAME], or run `spool review`, which needs no set-up.';
+      const hint =
+        'Run `spool init`, or declare one under [artifacts.NAME.evals.NAME]. `spool review` needs no set-up.';
       throw configError(this.file, 'artifacts: no eval is declared.', hint);
     }
     const named = names.length > 0 ? names.flatMap((name) => this.named(name)) : this.evals;

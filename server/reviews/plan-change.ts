@@ -15,6 +15,8 @@ import { type AgentTask, DEFAULT_RED_AT, keyOf, type Planned, type PlannedCheck 
 import { unseenChanges } from './unseen-changes.ts';
 import { anchoredFindings, type Verdicts } from './verdicts.ts';
 
+const ASSET = /\.(png|jpe?g|gif|webp|avif|bmp|ico|icns|woff2?|ttf|otf|eot|pdf|mp[34]|wav|ogg|webm|DS_Store)$/i;
+
 /** Reviewers attend better to a part of this size than to all that would fit. */
 const PART_BYTES = 60_000;
 /** A file with a longer diff is generated. It is named as unreviewed, and not paid for. */
@@ -58,8 +60,16 @@ export class ChangePlanner {
       // Every part gets these, and only to know them again.
       .map((finding) => ({ ...finding, detail: '' }));
 
+    const binary = diffs
+      .filter(({ text }) => /^Binary files (?!.* and \/dev\/null differ$)/m.test(text))
+      .map(({ path }) => path);
+    // One NUL byte makes a source file binary, so only an asset may pass unread, and only beside something that was read.
+    const unreadable = binary.length === diffs.length ? binary : binary.filter((path) => !ASSET.test(path));
+    const assets = binary.filter((path) => !unreadable.includes(path));
+    const reviewable = diffs.filter(({ path }) => !unreadable.includes(path));
+
     const checks: PlannedCheck[] = [];
-    for (const { name: partName, pieces } of split(diffs, Math.min(PART_BYTES, roomOf(pin)))) {
+    for (const { name: partName, pieces } of split(reviewable, Math.min(PART_BYTES, roomOf(pin)))) {
       const diff = pieces.map(({ text }) => text).join('');
       const scope = { selectors: pieces.map(({ path }) => selectorOfPath(path)), hidden: [] };
       const diffKey = keyOf(CHANGE_EVAL, { settings, digest: sha256(diff) });
@@ -71,15 +81,17 @@ export class ChangePlanner {
       const key = sha256(diffKey + (await this.inputs.digest(snapshot, WHOLE_PROJECT)));
       checks.push({ eval: `${CHANGE_EVAL}/${partName}`, kind: 'agent', key, waitsFor: [], task, notes: [] });
     }
-    for (const path of [...overlong, ...leftOut]) {
+    for (const path of [...overlong, ...leftOut, ...unreadable]) {
+      const note = unreadable.includes(path)
+        ? 'It is binary, or not UTF-8, so no reviewer can read it. Leave it out with `deny_read`.'
+        : leftOutNote([path]);
       const key = keyOf(CHANGE_EVAL, { settings, digest: path });
-      checks.push({ eval: `${CHANGE_EVAL}/${path}`, kind: 'agent', key, waitsFor: [], notes: [leftOutNote([path])] });
+      checks.push({ eval: `${CHANGE_EVAL}/${path}`, kind: 'agent', key, waitsFor: [], notes: [note] });
     }
-    const binary = diffs.filter(({ text }) => /^Binary files /m.test(text)).map(({ path }) => path);
     const warnings = [
       base.warning,
       denied.length > 0 && `Not reviewed, as \`deny_read\` hides it: ${some(denied, 20)}.`,
-      binary.length > 0 && `Binary, so the reviewer is told only that it changed: ${some(binary, 20)}.`,
+      assets.length > 0 && `Binary, so the reviewer is told only that it changed: ${some(assets, 20)}.`,
     ].filter((warning) => typeof warning === 'string');
     return { checks, pins: [pin], warnings, subject: base.commit ? `${name} against ${base.name}` : `all of ${name}` };
   }

@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { statSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import type Database from 'better-sqlite3';
@@ -150,11 +149,13 @@ export class Store extends EventEmitter<{
     return written.status === 'fulfilled';
   }
 
-  /** Reads every page, on another thread, and throws if one is damaged. Returns the file's size. */
+  /** Reads every page, on another thread, and throws if one is damaged. Returns their size. */
   async checkIntegrity(): Promise<number> {
     const problem = await runOffThread({ path: this.path, readonly: true, sql: 'PRAGMA quick_check(1)' });
     if (problem !== 'ok') throw new DamagedStore(`${problem}`);
-    return statSync(this.path).size;
+    return this.one<{ bytes: number }>(
+      'SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size',
+    ).bytes;
   }
 
   close(): void {

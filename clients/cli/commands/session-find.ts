@@ -66,11 +66,11 @@ export function registerFinding(group: Command, cli: Cli): void {
       await printPage(
         await client.call('GET /v1/search', { query: { q: words.join(' '), ...queryOf(flags) } }),
         'Nothing holds all of those words.',
-        ['SESSION', 'WHEN', 'FROM', 'TEXT'],
+        ['SESSION', 'WHEN', 'IN', 'TEXT'],
         ({ sessionId, at, type, snippet }) => [
           ['cyan', shortId(sessionId)],
           ago(at),
-          type === 'message' ? 'you' : 'model',
+          type === 'message' ? 'prompt' : 'reply',
           snippet,
         ],
       );

@@ -114,14 +114,21 @@ export class Transcript {
 
   private transition({ kind, trigger, opening }: EventOf<'transition'>): void {
     const { screen } = this;
-    screen.print('transition', screen.paint('cyan', `── ${kind.replace('_', ' ')}: ${oneLine(trigger, 200)} ──`));
+    screen.print(
+      'transition',
+      screen.paint(
+        'cyan',
+        `── ${kind.replace('_', ' ')}${trigger === 'manual' ? '' : `: ${oneLine(trigger, 200)}`} ──`,
+      ),
+    );
     if (this.detail.conversation && /compaction|reset/.test(kind))
       screen.print('transition', screen.paint('dim', this.excerpt(opening)));
   }
 
-  private message({ text, images = [], steerRunId, from, followUp, at }: EventOf<'message'>): void {
+  private message({ text, images = [], steerRunId, from, followUp, seq, at }: EventOf<'message'>): void {
     const { paint } = this.screen;
     const remarks = [
+      `#${seq}`,
       ago(at),
       followUp && `follow-up ${followUp}`,
       steerRunId && 'steering',
@@ -178,7 +185,7 @@ export class Transcript {
     this.showOpenCalls();
   }
 
-  private toolResult({ callId, name, text, failed, edit }: EventOf<'tool_result'>): void {
+  private toolResult({ seq, callId, name, text, failed, edit }: EventOf<'tool_result'>): void {
     const { paint, columns } = this.screen;
     const subject = oneLine(
       edit?.path ?? subjectOf(this.openCalls.get(callId)),
@@ -193,7 +200,7 @@ export class Transcript {
       paint(failed ? 'red' : 'green', '●'),
       paint('bold', oneLine(name)),
       subject,
-      paint('dim', `· ${size}`),
+      paint('dim', `· ${size}${this.detail.conversation ? ` · #${seq}` : ''}`),
     ];
     const result = this.detail.conversation ? this.excerpt(text) : failed ? oneLine(text, columns - 4) : '';
     this.screen.print('tools', call.filter(Boolean).join(' ') + (result && `\n${paint('dim', indent(result))}`));
