@@ -136,7 +136,10 @@ export class Spool {
   /** Carries on with all that the last daemon left. */
   async resume(): Promise<void> {
     const { queue, config } = this;
-    await this.processes.recover();
+    await this.processes.recover().catch((error) => {
+      queue.refuseRuns(error);
+      throw error;
+    });
     queue.on('resumed', () => this.reviews.resume());
     queue.start({ [MESSAGE_KIND]: new MessageExecutor(this), ...this.reviews.executors });
     // This also fills the slots that a raised limit has added.

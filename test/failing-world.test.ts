@@ -74,17 +74,27 @@ describe.runIf(canMountDisk)('a full disk', () => {
   });
 });
 
-test('damage that a run meets is told to whoever waits and stops new work', async () => {
+test.each([
+  ['a write', 'blob_uses_by_hash'],
+  ['what follows a commit', 'attempts checks'],
+  ['the recovery at a start', 'processes'],
+])('damage that %s meets is told to whoever waits, and stops new work', async (_, parts) => {
   const model = await fakeModel([callTool('read', { path: 'long' })]);
-  const spool = await startSpool({ model, files: { long: 'A line.\n'.repeat(1000) } });
+  const declared = declaring({ notes: { signed: { kind: 'human', instruction: 'Read it.' } } });
+  const files = { long: 'A line.\n'.repeat(1000), 'notes/a.md': 'a', 'spool.toml': declared };
+  const spool = await startSpool({ model, files });
+  // While a verification is open, each change to a run is looked up among its checks.
+  await startVerifying(spool);
   const session = await spool.createSession();
   await spool.kill('SIGTERM');
-  // This index is first needed to store a long result.
   const path = join(spool.home, 'spool.db');
   const db = new Database(path);
-  const page = Number(db.prepare("SELECT rootpage FROM sqlite_schema WHERE name = 'blob_uses_by_hash'").pluck().get());
+  const roots = db.prepare<[string], number>('SELECT rootpage FROM sqlite_schema WHERE ? IN (name, tbl_name)').pluck();
+  const pages = parts.split(' ').flatMap((part) => roots.all(part));
   db.close();
-  writeFileSync(path, readFileSync(path).fill('x', (page - 1) * 4096, page * 4096));
+  const bytes = readFileSync(path);
+  for (const page of pages) bytes.fill('x', (page - 1) * 4096, page * 4096);
+  writeFileSync(path, bytes);
   await spool.start();
 
   const damaged = { status: 503, message: expect.stringContaining('damaged'), hint: expect.stringContaining('backup') };
@@ -93,7 +103,9 @@ test('damage that a run meets is told to whoever waits and stops new work', asyn
   );
 
   expect(await spool.refusal(`POST /v1/sessions/${session.id}/runs`, { input: 'more' })).toMatchObject(damaged);
-  expect(await spool.eventsOfType(session, 'message'), 'what is sound can be read').toHaveLength(1);
+  expect(await spool.api('GET /v1/sessions'), 'what is sound can be read').toMatchObject({
+    items: [{ id: session.id }],
+  });
 });
 
 test('a workspace that goes in the middle of work fails that work by name, and is not made again', async () => {

@@ -70,7 +70,7 @@ export class Audit {
       const replies = `SELECT data -> 'items' FROM events WHERE type = 'reply'`;
       for (const items of db.prepare<[], string>(replies).pluck().iterate()) this.witness.sawFinished(items);
     });
-    expect(this.witness.breaches).toEqual([]);
+    expect(this.witness.breaches, this.witness.breaches[0]).toEqual([]);
     const log = readFileSync(join(this.home, 'logs/daemon.log'), 'utf8');
     expect(log.match(/.*"level":"(error|fatal)".*/g), 'the daemon logs no fault').toBeNull();
   }
