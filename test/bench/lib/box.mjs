@@ -1,5 +1,6 @@
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { put } from './files.mjs';
@@ -28,7 +29,7 @@ export async function openBox(name, { keep }) {
     async close() {
       await end(provider);
       if (keep) console.error(`kept ${root}`);
-      else rmSync(root, { recursive: true, force: true });
+      else await rm(root, { recursive: true, force: true });
     },
   };
 }

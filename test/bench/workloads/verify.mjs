@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { copyTree } from '../lib/corpus.mjs';
 import { probing } from '../lib/probe.mjs';
-import { end, outputOf } from '../lib/processes.mjs';
+import { end, launch, outputOf } from '../lib/processes.mjs';
 import { atMost } from '../lib/report.mjs';
 import { rpc } from '../lib/rpc.mjs';
 import { medians, timed } from '../lib/time.mjs';
@@ -12,6 +12,9 @@ import { declare, git, verify } from './project.mjs';
 
 const EVALS = 200;
 const ARTIFACT_BYTES = 200_000;
+
+/** So that what is timed next does not wait for earlier writes. */
+const settleDisk = (box) => outputOf(launch(box, 'sync', ['--file-system', '.']));
 
 const trackedFiles = async (box) => (await git(box, 'ls-files', '-z')).split('\0').filter(Boolean);
 
@@ -79,6 +82,7 @@ async function tree(spool, box, size) {
   const name = `${size.count.toLocaleString('en')} files`;
   copyTree(box.work, size);
   await git(box, 'init', '-q');
+  await settleDisk(box);
   const addMs = await timed(() => git(box, 'add', '-A'));
   await git(box, 'commit', '-qm', 'Start');
   const files = await trackedFiles(box);
@@ -86,6 +90,7 @@ async function tree(spool, box, size) {
   await declare(box, folders);
   await box.script({ listsFirst: true });
   await spool.start();
+  await settleDisk(box);
 
   // No call only takes a snapshot. A dry run of one eval comes nearest.
   let snapshotMs;
