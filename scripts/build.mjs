@@ -13,7 +13,7 @@ const programs = {
   cli: 'clients/cli/main.ts',
   daemon: 'server/main.ts',
   team: 'server/team-main.ts',
-  sandbox: 'server/workspace/sandbox-host.ts',
+  sandbox: 'server/workspace/sandbox/host.ts',
   acp: 'clients/acp/main.ts',
   mcp: 'clients/mcp/main.ts',
 };

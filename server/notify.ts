@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import type { UserConfigFile } from './config/user-config.ts';
 import { messageOf } from './contract/errors.ts';
 import type { Run } from './contract/runs.ts';
-import type { Processes } from './workspace/processes.ts';
+import type { Processes } from './workspace/processes/processes.ts';
 
 const TIMEOUT_MS = 30_000;
 const ANSWER_LENGTH = 2000;

@@ -14,9 +14,9 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { withoutConversions } from '../server/workspace/conversions.ts';
 import { defaultDenyRead } from '../server/workspace/deny-read.ts';
-import { EMPTY_TREE, type SnapshotLimits, Snapshots, snapshotLimits } from '../server/workspace/snapshots.ts';
+import { withoutConversions } from '../server/workspace/snapshots/conversions.ts';
+import { EMPTY_TREE, type SnapshotLimits, Snapshots, snapshotLimits } from '../server/workspace/snapshots/snapshots.ts';
 import { scratchFolder, writeFiles } from './support/files.ts';
 import { addSubmodule, commit, git, initRepository, readTree, scratchRepository } from './support/git.ts';
 

@@ -1,5 +1,5 @@
 import type { changeRoutes } from '../contract/changes.ts';
-import type { Changes } from '../sessions/changes.ts';
+import type { Changes } from '../sessions/changes/changes.ts';
 import { requireWorkspace, type Sessions } from '../sessions/sessions.ts';
 import type { Handlers } from './server.ts';
 

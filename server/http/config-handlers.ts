@@ -1,5 +1,5 @@
 import type { configRoutes } from '../contract/config.ts';
-import { type ConfigViews, configSchema } from '../sessions/config-views.ts';
+import { type ConfigViews, configSchema } from '../sessions/pin/config-views.ts';
 import type { Handlers } from './server.ts';
 
 export const configHandlers = (

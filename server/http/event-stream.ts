@@ -8,9 +8,9 @@ import type { Queue } from '../queue/queue.ts';
 import type { RunRecord } from '../queue/run-table.ts';
 import type { Reviews } from '../reviews/reviews.ts';
 import type { Approvals } from '../sessions/approvals.ts';
-import { type Feed, type Frame, frameOf } from '../sessions/feed.ts';
-import type { RunViews } from '../sessions/run-views.ts';
-import type { Transcripts } from '../sessions/transcript.ts';
+import { type Feed, type Frame, frameOf } from '../sessions/views/feed.ts';
+import type { RunViews } from '../sessions/views/run-views.ts';
+import type { Transcripts } from '../sessions/views/transcript.ts';
 import type { Store } from '../store/store.ts';
 
 const HEARTBEAT_MS = 15_000;

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Snapshots, TreeEntry } from '../workspace/snapshots.ts';
+import type { Snapshots, TreeEntry } from '../workspace/snapshots/snapshots.ts';
 import type { Inputs } from './inputs.ts';
 import { criteriaOf, diffSection, earlierSection } from './prompt.ts';
 import { showFiles } from './show-files.ts';

@@ -1,7 +1,7 @@
 import { realpath, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { randomId } from '../store/hash.ts';
-import type { Snapshots } from '../workspace/snapshots.ts';
+import type { Snapshots } from '../workspace/snapshots/snapshots.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import type { Inputs, Scope } from './inputs.ts';
 

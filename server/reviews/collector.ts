@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import type { DoctorCheck } from '../contract/daemon.ts';
 import type { Pruned } from '../contract/reviews.ts';
-import { Turns } from '../workspace/pace.ts';
-import { SNAPSHOT_LIFE_MS } from '../workspace/snapshots.ts';
+import { Turns } from '../workspace/snapshots/pace.ts';
+import { SNAPSHOT_LIFE_MS } from '../workspace/snapshots/snapshots.ts';
 import { takingTurns } from '../workspace/turns.ts';
 import { type Fate, ownerOfAttempt } from './attempts.ts';
 import type { Intake } from './intake.ts';

@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { sha256 } from '../store/hash.ts';
 import { compileGlob } from '../workspace/globs.ts';
-import { paced, Turns } from '../workspace/pace.ts';
+import { paced, Turns } from '../workspace/snapshots/pace.ts';
 import {
   isWithin,
   type LeftOut,
@@ -12,7 +12,7 @@ import {
   type Snapshots,
   type Source,
   type TreeEntry,
-} from '../workspace/snapshots.ts';
+} from '../workspace/snapshots/snapshots.ts';
 import { Workspace } from '../workspace/workspace.ts';
 
 /** Some of a workspace's files. */

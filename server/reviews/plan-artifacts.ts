@@ -4,7 +4,7 @@ import { type AgentEval, type CommandEval, withPaths } from '../config/artifacts
 import { configError, keyPath } from '../config/parse.ts';
 import type { Pin } from '../contract/settings.ts';
 import { randomId } from '../store/hash.ts';
-import type { Snapshot } from '../workspace/snapshots.ts';
+import type { Snapshot } from '../workspace/snapshots/snapshots.ts';
 import { requireValidSchema } from './answer.ts';
 import { DISMISSALS_FILE } from './dismissals.ts';
 import { type DeclaredEval, Graph } from './graph.ts';

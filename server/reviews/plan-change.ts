@@ -1,9 +1,9 @@
 import { SpoolError } from '../contract/errors.ts';
 import type { ReviewRequest } from '../contract/reviews.ts';
 import { sha256 } from '../store/hash.ts';
-import { withoutConversions } from '../workspace/conversions.ts';
-import { paced } from '../workspace/pace.ts';
-import { EMPTY_TREE, isWithin, type Snapshot, type Snapshots } from '../workspace/snapshots.ts';
+import { withoutConversions } from '../workspace/snapshots/conversions.ts';
+import { paced } from '../workspace/snapshots/pace.ts';
+import { EMPTY_TREE, isWithin, type Snapshot, type Snapshots } from '../workspace/snapshots/snapshots.ts';
 import { type Base, findBase } from './base-commit.ts';
 import { DISMISSALS_FILE } from './dismissals.ts';
 import { type Inputs, selectorOfPath } from './inputs.ts';

@@ -1,5 +1,5 @@
 import { SpoolError } from '../contract/errors.ts';
-import type { TreeEntry } from '../workspace/snapshots.ts';
+import type { TreeEntry } from '../workspace/snapshots/snapshots.ts';
 import { some } from './prompt.ts';
 import type { Unshown } from './task.ts';
 

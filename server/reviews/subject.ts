@@ -8,7 +8,7 @@ import { limits } from '../contract/limits.ts';
 import type { Pin } from '../contract/settings.ts';
 import { placeOf } from '../sessions/session-table.ts';
 import { askGit, resolveCommit } from '../workspace/git.ts';
-import type { Snapshot } from '../workspace/snapshots.ts';
+import type { Snapshot } from '../workspace/snapshots/snapshots.ts';
 import { DISMISSALS_FILE, type Dismissals, parseDismissals, readDismissals } from './dismissals.ts';
 import type { Parts } from './parts.ts';
 import { REVIEWER_TOOLS, reviewerInstructions } from './prompt.ts';

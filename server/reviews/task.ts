@@ -3,7 +3,7 @@ import type { EvalKind, Priority, ReviewRequest, VerifyRequest } from '../contra
 import type { Pin } from '../contract/settings.ts';
 import type { Route } from '../providers/credentials.ts';
 import { sha256 } from '../store/hash.ts';
-import type { Snapshot } from '../workspace/snapshots.ts';
+import type { Snapshot } from '../workspace/snapshots/snapshots.ts';
 import type { Criteria } from './answer.ts';
 import type { Dismissals } from './dismissals.ts';
 import type { AnchoredFinding } from './finding-ids.ts';

@@ -2,7 +2,7 @@ import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ReviewRequest } from '../contract/reviews.ts';
 import { askGit, resolveCommit } from '../workspace/git.ts';
-import { paced } from '../workspace/pace.ts';
+import { paced } from '../workspace/snapshots/pace.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import type { Subject } from './subject.ts';
 

@@ -3,7 +3,7 @@ import type { Usage } from '../contract/common.ts';
 import type { Route } from '../providers/credentials.ts';
 import type { RunRecord } from '../queue/run-table.ts';
 import type { Message, Note } from './message.ts';
-import type { Override } from './pins.ts';
+import type { Override } from './pin/pins.ts';
 
 export interface MessageInput {
   /** Absent for a chore. */

@@ -5,13 +5,13 @@ import type { Environment } from '../contract/common.ts';
 import type { Difference } from '../contract/config.ts';
 import { messageOf, SpoolError } from '../contract/errors.ts';
 import type { CreateSessionRequest, ForkRequest } from '../contract/sessions.ts';
-import { differences, lockOf, writeLockfile } from './lockfile.ts';
-import { applyOverride, type Pins } from './pins.ts';
-import { type RepinParts, repin, WARNING } from './recorder.ts';
-import type { Resolver, ResolverParts } from './resolver.ts';
+import type { Worktrees } from './changes/worktrees.ts';
+import { differences, lockOf, writeLockfile } from './pin/lockfile.ts';
+import { applyOverride, type Pins } from './pin/pins.ts';
+import type { Resolver, ResolverParts } from './pin/resolver.ts';
+import { type RepinParts, repin, WARNING } from './run/recorder.ts';
 import { type NewSession, type Place, placeOf, type SessionRecord } from './session-table.ts';
 import { requireWorkspace } from './sessions.ts';
-import type { Worktrees } from './worktrees.ts';
 
 export interface MakerParts extends RepinParts, Pick<ResolverParts, 'configs'> {
   pins: Pins;

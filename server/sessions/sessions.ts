@@ -8,10 +8,10 @@ import type { EventLog } from '../store/event-log.ts';
 import { newestFirst, toPage } from '../store/paging.ts';
 import type { Store } from '../store/store.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
-import type { Changes } from './changes.ts';
+import type { Changes } from './changes/changes.ts';
 import type { Role } from './role.ts';
-import type { Search } from './search.ts';
 import { placeOf, type SessionFilter, type SessionRecord, type SessionTable } from './session-table.ts';
+import type { Search } from './views/search.ts';
 
 const LIST_HINT = '`spool session list` shows the sessions.';
 

@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
-import { Capture } from '../workspace/capture.ts';
-import type { Outcome, Processes } from '../workspace/processes.ts';
-import { type Sandbox, SandboxUnavailable } from '../workspace/sandbox.ts';
-import type { Enclosure } from '../workspace/sandbox-link.ts';
+import { Capture } from '../workspace/processes/capture.ts';
+import type { Outcome, Processes } from '../workspace/processes/processes.ts';
+import type { Enclosure } from '../workspace/sandbox/link.ts';
+import { type Sandbox, SandboxUnavailable } from '../workspace/sandbox/sandbox.ts';
 import { KEPT_CHARACTERS } from './outputs.ts';
 import { needOfCommand, patternsOfHost, readOnlySession } from './policy.ts';
 import { type ToolContext, ToolError } from './tool.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { randomId } from '../store/hash.ts';
-import { Capture } from '../workspace/capture.ts';
+import { Capture } from '../workspace/processes/capture.ts';
 import { type Command, type Machine, type Order, startCommand } from './command.ts';
 import type { Outputs } from './outputs.ts';
 import { needOfHost } from './policy.ts';

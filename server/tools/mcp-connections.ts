@@ -4,8 +4,8 @@ import { messageOf } from '../contract/errors.ts';
 import type { McpServer } from '../contract/settings.ts';
 import { sha256 } from '../store/hash.ts';
 import { spoolVersion } from '../store/package.ts';
-import { Capture } from '../workspace/capture.ts';
-import type { Berth, Processes } from '../workspace/processes.ts';
+import { Capture } from '../workspace/processes/capture.ts';
+import type { Berth, Processes } from '../workspace/processes/processes.ts';
 
 export const CONNECT_MS = 15_000;
 const IDLE_MS = 10 * 60_000;

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { randomId } from '../store/hash.ts';
 import type { Store } from '../store/store.ts';
-import { Capture } from '../workspace/capture.ts';
+import { Capture } from '../workspace/processes/capture.ts';
 import { pageBytes } from './page.ts';
 import { type ToolContext, ToolError } from './tool.ts';
 

@@ -1,0 +1,56 @@
+import { LRUCache } from 'lru-cache';
+import { type Segment, shown } from '../../context/history.ts';
+import { Prefix } from '../../context/prefix.ts';
+import type { WireName } from '../../contract/settings.ts';
+import type { EventLog, StoredEvent } from '../../store/event-log.ts';
+import type { Store } from '../../store/store.ts';
+import type { Pins } from '../pin/pins.ts';
+import { segmentAt } from './segments.ts';
+
+const CACHE_BYTES = 48 * 1024 * 1024;
+
+const startsSegment = ({ type }: StoredEvent): boolean => type === 'pinned' || type === 'transition';
+
+/** Each session's encoded prefix, kept in step with its log. Losing one costs only the time to encode it again. */
+export class Prefixes {
+  private readonly cache = new LRUCache<string, Prefix>({ maxSize: CACHE_BYTES });
+
+  constructor(
+    store: Store,
+    private readonly log: EventLog,
+    private readonly pins: Pins,
+  ) {
+    store.on('undone', () => this.cache.clear());
+  }
+
+  current(sessionId: string, wire: WireName): Prefix {
+    let prefix = this.cache.get(sessionId);
+    const lastSeq = this.log.lastSeq(sessionId);
+    if (prefix?.view.wire === wire && prefix.lastSeq === lastSeq) return prefix;
+    const fresh = prefix ? [...this.log.read(sessionId, prefix.lastSeq, lastSeq)] : [];
+    if (prefix?.view.wire === wire && !fresh.some(startsSegment)) prefix.extend(fresh);
+    else prefix = this.at(sessionId, wire, lastSeq);
+    // Set anew, as the cache measures only a value that it has not seen.
+    this.cache.delete(sessionId);
+    this.cache.set(sessionId, prefix, { size: Math.min(prefix.memoryBytes, CACHE_BYTES) });
+    return prefix;
+  }
+
+  /** The prefix as it stood after the event `seq`. */
+  at(sessionId: string, wire: WireName, seq: number): Prefix {
+    const segment = segmentAt(this.log, sessionId, seq);
+    const { config, tools } = this.pins.at(sessionId, seq);
+    const prefix = new Prefix(
+      { config, tools, cacheKey: this.log.rootOf(sessionId) },
+      { ...segment, wire, blob: (hash) => this.log.blob(hash) },
+    );
+    prefix.extend(this.log.read(sessionId, segment.keepFrom - 1, seq));
+    prefix.lastSeq = seq;
+    return prefix;
+  }
+
+  /** What a prefix holds beside its opening. */
+  eventsOf(sessionId: string, { view, lastSeq }: { view: Segment; lastSeq: number }): StoredEvent[] {
+    return [...this.log.read(sessionId, view.keepFrom - 1, lastSeq)].flatMap((event) => shown(event, view) ?? []);
+  }
+}
