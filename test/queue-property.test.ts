@@ -34,7 +34,7 @@ class Rig {
     this.start();
   }
 
-  start(): void {
+  start(beforeQueueStarts?: () => void): void {
     this.executing.clear();
     this.store = Store.open(this.path);
     Reflect.get(this.store, 'db').pragma('foreign_keys = OFF'); // Sessions are only names here.
@@ -48,6 +48,7 @@ class Rig {
         }).finally(() => this.executing.delete(id)),
       settled: ({ id }, { status }) => void (status === 'waiting' || this.endings.push(id)),
     };
+    beforeQueueStarts?.();
     this.queue.start({ job: executor });
   }
 
@@ -155,4 +156,19 @@ test('the queue does as a simple reference does, whatever happens', { timeout: 3
     }
   });
   await fc.assert(property, { numRuns, seed: 10 });
+});
+
+test('a cancel that comes while the daemon is still ending orphans holds once the queue starts', async () => {
+  const rig = new Rig(join(scratchFolder(), 'spool.db'), 1);
+  onTestFinished(() => rig.store.close());
+  const accept = () => rig.queue.accept({ kind: 'job', sessionId: 'a', lane: 'open', input: {}, state: {} });
+  const [cut, queued, spared] = [accept(), accept(), accept()];
+  await nextTick();
+  rig.store.close();
+
+  rig.start(() => [cut, queued].map((run) => rig.queue.cancel(run)));
+  await nextTick();
+
+  expect(rig.endings).toEqual([cut.id, queued.id]);
+  expect([...rig.executing.keys()]).toEqual([spared.id]);
 });

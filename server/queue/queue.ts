@@ -87,13 +87,14 @@ export class Queue extends EventEmitter<Events> {
   cancel(run: RunRecord): void {
     const target = (run.hostId && this.runs.find(run.hostId)) || run;
     const slot = this.slots.get(target.id);
-    if (!slot) {
+    // Before the start there is no executor to tell, and the recovery ends the run.
+    if (!slot && target.kind in this.executors) {
       this.change(() => this.finish(target, { status: 'cancelled' }));
       return;
     }
     // Stored, so that a crash before the run has wound down cannot revive it.
     this.runs.requestCancel(target.id);
-    this.store.afterCommit(() => slot.controller.abort());
+    this.store.afterCommit(() => slot?.controller.abort());
   }
 
   wake(id: string): void {

@@ -200,7 +200,7 @@ export class RunTable {
   }
 
   requestCancel(id: string): void {
-    this.store.run("UPDATE runs SET cancelling = 1 WHERE id = ? AND status = 'running'", id);
+    this.store.run('UPDATE runs SET cancelling = 1 WHERE id = ? AND ended_at IS NULL', id);
   }
 
   /** Ends a run and those that it took in, and passes the session lock on. */
