@@ -31,7 +31,7 @@ test('an editor sees text, thoughts, plans and diffs, and sees them again after 
     { type: 'resource_link', name: 'b', uri: pathToFileURL(path).href },
     { type: 'text', text: ' as in' },
     { type: 'resource', resource: { uri: 'file:///notes.md#L2:3', text: 'Use digits.' } },
-    { type: 'image', mimeType: 'image/png', data: png },
+    { type: 'image', mimeType: 'image/png', data: png() },
   ]);
   expect(stop).toEqual({ stopReason: 'end_turn' });
   expect(model.last.lastUserText).toMatch(

@@ -123,14 +123,14 @@ describe('a window that is not what the config says', () => {
           session,
           [
             { type: 'text', text: 'And now?' },
-            { type: 'image', data: png },
+            { type: 'image', data: png() },
           ],
           { config: { model: 'small/m' } },
         )
       ).answer,
     ).toBe('finished');
     expect(small.requests.map(asksForSummary)).toEqual([true, false]);
-    expect(small.requests[1]).toMatchObject({ lastUserText: 'And now?', raw: expect.stringContaining(png) });
+    expect(small.requests[1]).toMatchObject({ lastUserText: 'And now?', raw: expect.stringContaining(png()) });
     expect(await (await spool.fetch(`GET /v1/sessions/${session.id}/steps/101/request`)).text()).toBe(
       small.requests[0]?.raw,
     );
@@ -160,14 +160,14 @@ describe('a window that is not what the config says', () => {
 
   test('a refusal of too many bytes costs the image, and not the window', async () => {
     const model = await fakeModel(
-      ({ raw }) => (raw.includes(png) ? fail(413, 'Request Entity Too Large') : say('fine')),
+      ({ raw }) => (raw.includes(png()) ? fail(413, 'Request Entity Too Large') : say('fine')),
       anyBreaks,
     );
     const spool = await startSpool({ model, config: { context_window: 200_000 } });
     const session = await spool.createSession();
     await spool.ask(session, 'hi');
 
-    expect((await spool.ask(session, [{ type: 'image', data: png }])).answer).toBe('fine');
+    expect((await spool.ask(session, [{ type: 'image', data: png() }])).answer).toBe('fine');
     expect(await transitionsOf(spool, session)).toMatchObject([{ kind: 'repair' }]);
     expect((await spool.api(`GET /v1/sessions/${session.id}/context`)).limit).toBe(200_000);
   });
@@ -293,7 +293,7 @@ test('what a provider refuses for good is left out in a recorded repair', async 
   const refuse = (message: string) => fail(400, { type: 'error', error: { type: 'invalid_request_error', message } });
   const model = await fakeModel(
     ({ raw, lastUserText }) => {
-      if (raw.includes(png)) return refuse('Could not process image');
+      if (raw.includes(png())) return refuse('Could not process image');
       if (lastUserText === 'later' && raw.includes('old thought'))
         return refuse('Invalid `signature` in `thinking` block');
       return say(`re: ${lastUserText.slice(0, 4)}`, { reasoning: 'old thought' });
@@ -307,7 +307,7 @@ test('what a provider refuses for good is left out in a recorded repair', async 
     (
       await spool.ask(session, [
         { type: 'text', text: 'look' },
-        { type: 'image', data: png },
+        { type: 'image', data: png() },
       ])
     ).answer,
   ).toBe('re: look');

@@ -41,7 +41,7 @@ const anyStep = fc.record({
 const anyInput = fc.oneof(
   anyWords,
   anyText.map((text): SendRequest['input'] => [
-    { type: 'image', data: png },
+    { type: 'image', data: png() },
     { type: 'text', text },
   ]),
 );

@@ -267,13 +267,13 @@ test('every ordered pair of wires survives a switch and the way back, and each p
     const session = await spool.createSession({ model: `${from}/one` });
     await spool.ask(session, [
       { type: 'text', text: 'look' },
-      { type: 'image', data: png },
+      { type: 'image', data: png() },
     ]);
     for (const next of [`${to}/two`, `${from}/one`]) {
       expect(await spool.ask(session, 'on', { config: { model: next } })).toMatchObject({ status: 'done' });
       const [switched, following] = model.requests.slice(-2);
       expect(switched?.wire).toBe(next.split('/')[0]);
-      for (const kept of [png, 'alpha', 'beta']) expect(switched?.raw).toContain(kept);
+      for (const kept of [png(), 'alpha', 'beta']) expect(switched?.raw).toContain(kept);
       expect(switched?.raw).not.toContain('private thought');
       expect(following?.raw.match(/private thought/g)).toHaveLength(1);
     }

@@ -65,7 +65,7 @@ test('paths with spaces, accents and a leading dash work in each command that ta
   const spool = new TestSpool({ model, config: { permissions: 'full-access' }, env: gitEnv });
   const folder = join(spool.root, '-mon été');
   const evals = { exists: { kind: 'command', command: ['ls', '{notes}'] }, review: agent() };
-  writeFiles(folder, { '-é image.png': Buffer.from(png, 'base64'), '-é schema.json': '{"type": "object"}' });
+  writeFiles(folder, { '-é image.png': Buffer.from(png(), 'base64'), '-é schema.json': '{"type": "object"}' });
   initRepository(folder, {
     '-é notes/-à b.md': 'fine\n',
     'spool.toml': stringify({ artifacts: { notes: { path: '-é notes', evals } } }),

@@ -81,7 +81,7 @@ test.runIf(process.env.WRITE_FIXTURE)('writes a state folder with one of everyth
   for (const wire of wireNames)
     await lastAsk(await create({ model: `${wire}/m` }), [
       { type: 'text', text: 'aardvark' },
-      { type: 'image', data: png },
+      { type: 'image', data: png() },
     ]);
   const long = await create();
   await spool.ask(long, 'delegate');

@@ -1,2 +1,8 @@
-/** One transparent pixel. */
-export const png = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYAAAAAYAAjCB0C8AAAAASUVORK5CYII=';
+const DOT = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+
+/** In base64: a PNG whose header claims this width. */
+export function png(width = 1): string {
+  const bytes = Buffer.from(DOT, 'base64');
+  bytes.writeUInt32BE(width, 16);
+  return bytes.toString('base64');
+}
