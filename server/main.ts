@@ -18,7 +18,7 @@ export async function runDaemon(
   address: { host?: string; port?: number } = {},
 ): Promise<'listening' | 'already-running'> {
   // The daemon stays running, so a small heap is worth a few more collections.
-  setFlagsFromString('--optimize-for-size');
+  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=15');
   mkdirSync(stateFolder, { recursive: true, mode: 0o700 });
   chmodSync(stateFolder, 0o700);
   const home = realpathSync(stateFolder);

@@ -8,6 +8,7 @@ import { UserConfig } from './schema.ts';
 /** config.toml, as it is at each call. `change` fires when a valid edit is first seen. */
 export class UserConfigFile extends EventEmitter<{ change: [] }> {
   readonly path: string;
+  private isFresh = false;
   private stamp: string | undefined;
   private lastValid: UserConfig | undefined;
   private error: SpoolError | undefined;
@@ -37,6 +38,12 @@ export class UserConfigFile extends EventEmitter<{ change: [] }> {
   }
 
   private refresh(): void {
+    // One run asks a dozen times within a tick, and whoever edits the file and then calls comes in a later one.
+    if (this.isFresh) return;
+    this.isFresh = true;
+    process.nextTick(() => {
+      this.isFresh = false;
+    });
     const stamp = stampOf(this.path);
     if (stamp === this.stamp) return;
     this.stamp = stamp;

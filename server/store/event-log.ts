@@ -64,8 +64,8 @@ const toEvent = ({ seq, type, runId, at, text, data }: EventRow): StoredEvent =>
   ...(text !== null && { text }),
 });
 
-/** The append-only logs of all sessions, and the blobs that they use. `appended` fires after the commit. */
-export class EventLog extends EventEmitter<{ appended: [logId: string, event: StoredEvent] }> {
+/** The append-only logs of all sessions, and the blobs that they use. `written` fires at once, `appended` after the commit. */
+export class EventLog extends EventEmitter<Record<'written' | 'appended', [logId: string, event: StoredEvent]>> {
   constructor(private readonly store: Store) {
     super();
   }
@@ -86,8 +86,9 @@ export class EventLog extends EventEmitter<{ appended: [logId: string, event: St
         'INSERT INTO events (log_id, seq, type, run_id, at, text_hash, data) VALUES (?, ?, ?, ?, ?, ?, ?)',
         ...[logId, seq, type, runId, at, textHash, data],
       );
-      const stamp = { seq, type, runId, at: new Date(at).toISOString() };
-      this.store.afterCommit(() => this.emit('appended', logId, { ...stamp, ...event }));
+      const stored = { seq, runId, at: new Date(at).toISOString(), ...event };
+      this.emit('written', logId, stored);
+      this.store.afterCommit(() => this.emit('appended', logId, stored));
       return seq;
     });
   }

@@ -43,7 +43,10 @@ async function describe(text: string): Promise<string> {
 
 /** AGENTS.md files and skills, as they are at each call. A file is read again only when it has changed. */
 export class Guidance {
-  private readonly files = new LRUCache<string, { text: string; hash: string; description?: string }>({
+  private readonly files = new LRUCache<
+    string,
+    { text: string; hash: string; description?: string; visibleUnder?: string[] }
+  >({
     maxSize: 8 * 1024 * 1024,
     sizeCalculation: ({ text }) => text.length + 100,
   });
@@ -119,13 +122,14 @@ export class Guidance {
     const { path, isOwn } = this.locate(root, name);
     const stamp = stampOf(path);
     if (!stamp) return undefined;
+    const cached = this.files.get(`${path} ${stamp}`);
+    if (cached?.visibleUnder === config.deny_read) return cached;
     try {
       // A clone's link must not bring the model what its tools could not read.
       if (!isOwn && !this.isVisible(root, [path, realpathSync.native(path)], config)) {
         throw new Error(`${name} leads outside the workspace, or is under deny_read.`);
       }
-      const cached = this.files.get(`${path} ${stamp}`);
-      if (cached) return cached;
+      if (cached) return Object.assign(cached, { visibleUnder: config.deny_read });
       const whole = readTypedFile(path) ?? '';
       if (!/\S/.test(whole)) return undefined;
       const isLong = whole.length > limits.guidanceCharacters;

@@ -7,13 +7,14 @@ import type { Store } from '../../store/store.ts';
 import type { Pins } from '../pin/pins.ts';
 import { segmentAt } from './segments.ts';
 
-const CACHE_BYTES = 48 * 1024 * 1024;
+const CACHE_BYTES = 24 * 1024 * 1024;
+const CACHED_SESSIONS = 128;
 
 const startsSegment = ({ type }: StoredEvent): boolean => type === 'pinned' || type === 'transition';
 
 /** Each session's encoded prefix, kept in step with its log. Losing one costs only the time to encode it again. */
 export class Prefixes {
-  private readonly cache = new LRUCache<string, Prefix>({ maxSize: CACHE_BYTES });
+  private readonly cache = new LRUCache<string, Prefix>({ maxSize: CACHE_BYTES, max: CACHED_SESSIONS });
 
   constructor(
     store: Store,
@@ -21,15 +22,15 @@ export class Prefixes {
     private readonly pins: Pins,
   ) {
     store.on('undone', () => this.cache.clear());
+    log.on('written', (sessionId, event) => {
+      if (startsSegment(event)) this.cache.delete(sessionId);
+      else this.cache.peek(sessionId)?.extend([event]);
+    });
   }
 
   current(sessionId: string, wire: WireName): Prefix {
-    let prefix = this.cache.get(sessionId);
-    const lastSeq = this.log.lastSeq(sessionId);
-    if (prefix?.view.wire === wire && prefix.lastSeq === lastSeq) return prefix;
-    const fresh = prefix ? [...this.log.read(sessionId, prefix.lastSeq, lastSeq)] : [];
-    if (prefix?.view.wire === wire && !fresh.some(startsSegment)) prefix.extend(fresh);
-    else prefix = this.at(sessionId, wire, lastSeq);
+    const cached = this.cache.get(sessionId);
+    const prefix = cached?.view.wire === wire ? cached : this.at(sessionId, wire, this.log.lastSeq(sessionId));
     // Set anew, as the cache measures only a value that it has not seen.
     this.cache.delete(sessionId);
     this.cache.set(sessionId, prefix, { size: Math.min(prefix.memoryBytes, CACHE_BYTES) });
