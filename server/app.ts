@@ -19,6 +19,8 @@ export interface AppOptions {
   logger: Logger;
   /** A client asked the daemon to stop. */
   onStopRequest(): void;
+  /** The first run since the start has ended, and its client has been told. */
+  onFirstAnswer(): void;
 }
 
 export interface App extends HttpServer {
@@ -27,7 +29,7 @@ export interface App extends HttpServer {
 }
 
 /** The daemon, but for its process. With a store that cannot be opened it still serves, to say why. */
-export function createApp({ home, token, host, config, logger, onStopRequest }: AppOptions): App {
+export function createApp({ home, token, host, config, logger, onStopRequest, onFirstAnswer }: AppOptions): App {
   const startedAt = new Date().toISOString();
   const credentials = new Credentials(new KeyFile(home));
   const accounts = new Accounts(config, credentials);
@@ -42,6 +44,11 @@ export function createApp({ home, token, host, config, logger, onStopRequest }: 
     if (codeOf(whyNotOpened) === 'disk_full') throw whyNotOpened;
     logger.error({ err: whyNotOpened }, 'the store cannot be opened');
   }
+  opened?.queue.on('change', function onChange({ endedAt }) {
+    if (endedAt === null) return;
+    opened.queue.off('change', onChange);
+    setImmediate(onFirstAnswer);
+  });
   const spool = () => {
     if (!opened) throw whyNotOpened;
     return opened;

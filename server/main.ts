@@ -12,12 +12,17 @@ import { explainStoreError } from './store/store-error.ts';
 /** A stop that takes longer is cut short. That is as safe as any crash. */
 const STOP_TIMEOUT_MS = 3000;
 
+/** The launcher listens. By itself it saves only at an exit, which a daemon may never reach. */
+const saveCompiledCode = (): void => void (process as NodeJS.EventEmitter).emit('spool:save-code');
+
 /** Makes this process the daemon of a state folder, until a signal or a client stops it. */
 export async function runDaemon(
   stateFolder: string,
   address: { host?: string; port?: number } = {},
 ): Promise<'listening' | 'already-running'> {
-  // The daemon stays running, so a small heap is worth a few more collections.
+  // The daemon stays running, so a small heap is worth a few more collections. V8 takes cached code only under the
+  // flags that it was saved with, so what has been loaded so far is saved first.
+  saveCompiledCode();
   setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=15');
   mkdirSync(stateFolder, { recursive: true, mode: 0o700 });
   chmodSync(stateFolder, 0o700);
@@ -44,7 +49,7 @@ export async function runDaemon(
   // Two ticks, so that the answer to the request is written first.
   const onStopRequest = () => setImmediate(() => setImmediate(stop));
 
-  const app = createApp({ home, token, host, config, logger, onStopRequest });
+  const app = createApp({ home, token, host, config, logger, onStopRequest, onFirstAnswer: saveCompiledCode });
   const url = await listen(app, host, fixedPort, lastPort);
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop);
   process.on('uncaughtException', (err) => {

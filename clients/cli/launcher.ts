@@ -5,9 +5,7 @@ import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'no
 import { dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 
-/** By then a daemon has run the code of its first answer, which the cache is to hold too. */
-const SAVE_AFTER_MS = 1000;
-
+const unsaved = new Map<string, Script>();
 const loaded = new Map<string, { exports: unknown }>();
 
 /** The cache is only ever a gain: an installation that cannot be written to goes without. */
@@ -19,17 +17,16 @@ function ifPossible<Result>(work: () => Result): Result | undefined {
   }
 }
 
-function saveLater(script: Script, path: string): void {
-  const save = () =>
+function save(): void {
+  for (const [path, script] of unsaved) {
     ifPossible(() => {
-      process.off('exit', save);
       mkdirSync(dirname(path), { recursive: true });
       // V8 does not check what it is given, so it must never find half a file.
       writeFileSync(`${path}.${process.pid}`, script.createCachedData(), { flush: true });
       renameSync(`${path}.${process.pid}`, path);
     });
-  process.setMaxListeners(process.getMaxListeners() + 1).once('exit', save);
-  setTimeout(save, SAVE_AFTER_MS).unref();
+  }
+  unsaved.clear();
 }
 
 function load(name: string): unknown {
@@ -44,9 +41,11 @@ function load(name: string): unknown {
   const cachedData = ifPossible(() => readFileSync(cache));
   const source = `(function(module,exports,require,__filename,__dirname){${readFileSync(filename, 'utf8')}\n})`;
   const script = new Script(source, { filename, cachedData });
-  if (!cachedData || script.cachedDataRejected) saveLater(script, cache);
+  if (!cachedData || script.cachedDataRejected) unsaved.set(cache, script);
   script.runInThisContext()(module, module.exports, Object.assign(load, require), filename, dirname(filename));
   return module.exports;
 }
 
+// As late as can be, so that the cache holds the code that has run. The daemon says when it must be.
+process.once('exit', save).on('spool:save-code', save);
 load('./cli.js');
