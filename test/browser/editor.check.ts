@@ -11,7 +11,7 @@ import { newPage, picture } from './browser.ts';
 import { startCourier, TASK } from './courier.ts';
 
 const run = promisify(execFile);
-const prefix = process.env.CODE_SERVER_PREFIX ?? '/opt/code-server';
+const prefix = process.env.CODE_SERVER_PREFIX ?? '/usr';
 
 /** Builds the extension, installs it in a new code-server, and opens the workspace there. */
 async function openEditor(spool: TestSpool): Promise<Page> {
