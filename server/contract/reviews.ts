@@ -107,7 +107,6 @@ const Options = z.strictObject({
   commit: Revision.optional().describe('Check this commit and not the working tree'),
   maxCostUsd: z.number().positive().default(10).describe('No request is made once this much is spent'),
 });
-export type VerificationOptions = z.infer<typeof Options>;
 
 export const VerifyRequest = Options.extend({
   select: z.array(z.string()).max(10_000).optional().describe('ARTIFACT or ARTIFACT/EVAL. Default: all.'),

@@ -6,6 +6,9 @@ import type { Outputs } from './outputs.ts';
 import { needOfHost } from './policy.ts';
 import { type ToolContext, ToolError, type ToolResult } from './tool.ts';
 
+/** Stall detection looks for this, to tell waiting from going in circles. */
+export const STILL_RUNNING = 'Still running.';
+
 const JOBS_PER_SESSION = 8;
 /** Of all sessions: commands that ended with nobody asking. */
 const KEPT_UNREAD = 32;
@@ -76,7 +79,7 @@ export class Commands {
     if (command.ending) this.jobs.delete(id);
     const result = await this.report(
       command,
-      `Still running. Call output with id="${id}" to read or stop it.`,
+      `${STILL_RUNNING} Call output with id="${id}" to read or stop it.`,
       context,
     );
     return { ...result, failed: result.failed && !stop };

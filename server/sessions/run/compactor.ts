@@ -185,7 +185,7 @@ export class Compactor {
     const { record, working, session } = this.active;
     record.transition({
       ...manifest,
-      density: this.room().density,
+      density: this.density(),
       keepFrom: Math.min(manifest.keepFrom, this.parts.log.lastSeq(session.id) + 1),
     });
     const { evidence, resetFor, overflow } = working;
@@ -219,8 +219,12 @@ export class Compactor {
   }
 
   private room(): Room {
+    return new Room(this.active.prefix, this.events(), this.density());
+  }
+
+  private density(): number {
     const { prefix, working } = this.active;
-    return new Room(prefix, this.events(), Math.max(prefix.estimate.density, working.density ?? 0));
+    return Math.max(prefix.estimate.density, working.density ?? 0);
   }
 
   private durable(keepFrom: number): Durable {

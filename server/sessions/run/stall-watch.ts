@@ -2,13 +2,12 @@ import { type FinishedStep, judge, noEvidence } from '../../context/stalls.ts';
 import { type Ending, failure } from '../../contract/runs.ts';
 import { parseJson } from '../../providers/json.ts';
 import { wires } from '../../providers/wires.ts';
+import { STILL_RUNNING } from '../../tools/commands.ts';
 import { Plan } from '../../tools/plan.ts';
 import type { ActiveRun } from './active-run.ts';
 
 const RESETS_WITHOUT_PROGRESS = 2;
 const STALLS_WITHOUT_RESETS = 4;
-
-const STILL_RUNNING = 'Still running.';
 
 /** Whether a call only waited for a background command: by reading its output, or by sleeping. */
 const onlyWaited = (
