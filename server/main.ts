@@ -12,6 +12,15 @@ import { explainStoreError } from './store/store-error.ts';
 /** A stop that takes longer is cut short. That is as safe as any crash. */
 const STOP_TIMEOUT_MS = 3000;
 
+const V8_FLAGS = [
+  // The daemon stays running, so a small heap is worth a few more collections.
+  '--semi-space-growth-factor=1',
+  '--heap-growing-percent=15',
+  // Its time is spread over many functions that each run a few times a step. Compile them at once, and cheaply.
+  '--always-sparkplug',
+  '--no-turbo-inlining',
+];
+
 /** The launcher listens. By itself it saves only at an exit, which a daemon may never reach. */
 const saveCompiledCode = (): void => void (process as NodeJS.EventEmitter).emit('spool:save-code');
 
@@ -20,10 +29,9 @@ export async function runDaemon(
   stateFolder: string,
   address: { host?: string; port?: number } = {},
 ): Promise<'listening' | 'already-running'> {
-  // The daemon stays running, so a small heap is worth a few more collections. V8 takes cached code only under the
-  // flags that it was saved with, so what has been loaded so far is saved first.
+  // V8 takes cached code only under the flags that it was saved with, so what has been loaded so far is saved first.
   saveCompiledCode();
-  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=15');
+  setFlagsFromString(V8_FLAGS.join(' '));
   mkdirSync(stateFolder, { recursive: true, mode: 0o700 });
   chmodSync(stateFolder, 0o700);
   const home = realpathSync(stateFolder);

@@ -1,6 +1,6 @@
 import type { Settings } from '../contract/settings.ts';
 import type { RequestSettings } from '../providers/wire.ts';
-import { wires } from '../providers/wires.ts';
+import { contentOf } from '../providers/wires.ts';
 import type { StoredEvent } from '../store/event-log.ts';
 
 // Sizes are in bytes of text. They become tokens at the density that the provider's last count showed.
@@ -22,7 +22,7 @@ export function sizeOf(event: StoredEvent): number {
   if (event.type === 'message') return textSize(event.text) + (event.images?.length ?? 0) * IMAGE_BYTES;
   if (event.type === 'note' || event.type === 'tool_result') return textSize(event.text);
   if (event.type !== 'reply') return 0;
-  const { text, reasoning, calls } = wires[event.wire].read(event.items);
+  const { text, reasoning, calls } = contentOf(event);
   return calls.reduce((size, call) => size + textSize(call.arguments), textSize(text + reasoning));
 }
 

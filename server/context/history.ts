@@ -1,7 +1,7 @@
 import type { Manifest } from '../contract/context.ts';
 import type { WireName } from '../contract/settings.ts';
 import type { AnsweredCall, ModelTurn, Turn, UserPart } from '../providers/wire.ts';
-import { wires } from '../providers/wires.ts';
+import { contentOf } from '../providers/wires.ts';
 import type { EventOf, StoredEvent, StoredReply } from '../store/event-log.ts';
 
 // These texts stand in stored sessions' prefixes. Changing one breaks their caches and their reasoning.
@@ -84,7 +84,7 @@ function messageParts({ text, images = [] }: EventOf<'message'>, view: HistoryVi
 
 /** The turn, and its calls by the ids that the log's tool events use. */
 function modelTurn(reply: StoredReply, view: HistoryView): [ModelTurn, Map<string, AnsweredCall>] {
-  const content = wires[reply.wire].read(reply.items);
+  const content = contentOf(reply);
   const text = isBlank(content.text) ? '' : content.text;
   const complete = reply.stop === 'complete';
   const asked = complete ? content.calls : [];

@@ -1,5 +1,5 @@
 import type { ReplyContent, Stop, ToolCall } from '../contract/events.ts';
-import { wires } from '../providers/wires.ts';
+import { contentOf } from '../providers/wires.ts';
 import type { StoredEvent } from '../store/event-log.ts';
 
 export type OpenCall = ToolCall & { started: boolean };
@@ -15,7 +15,7 @@ export interface OpenStep extends ReplyContent {
 export function openStep(recent: readonly StoredEvent[], runId: string): OpenStep | undefined {
   const [reply] = recent;
   if (reply?.type !== 'reply' || reply.runId !== runId) return undefined;
-  const content = wires[reply.wire].read(reply.items);
+  const content = contentOf(reply);
   const has = (type: 'tool_start' | 'tool_result', id: string) =>
     recent.some((event) => event.type === type && event.callId === id);
   const unanswered = content.calls

@@ -1,4 +1,4 @@
-import { wires } from '../providers/wires.ts';
+import { contentOf } from '../providers/wires.ts';
 import type { StoredEvent } from '../store/event-log.ts';
 import { clip } from './clip.ts';
 
@@ -8,7 +8,7 @@ export function retell(event: StoredEvent): string {
   if (event.type === 'tool_result') return `${event.failed ? 'Failure' : 'Result'} of ${event.name}: ${event.text}`;
   if (event.type === 'note') return event.stamp === undefined ? `Note: ${event.text}` : '';
   if (event.type !== 'reply') return '';
-  const { text, calls } = wires[event.wire].read(event.items);
+  const { text, calls } = contentOf(event);
   return [text && `You: ${text}`, ...calls.map((call) => `You called ${call.name} ${call.arguments}`)]
     .filter(Boolean)
     .join('\n');

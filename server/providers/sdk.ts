@@ -3,53 +3,53 @@ import type { Endpoint } from './endpoint.ts';
 import { apiUrl, send } from './transport.ts';
 
 const PATHS = { responses: '/responses', messages: '/messages', chat: '/chat/completions' };
+const NO_TIMEOUT = 2 ** 31 - 1;
 
-/** One request's own part of the shared `fetch`. The SDKs hand it on from `fetchOptions`. */
+/** One request's own part of the shared `fetch`. */
 interface Exchange {
-  exchange(url: URL, body: Buffer): Promise<void>;
+  exchange(): Promise<void>;
 }
 
 interface Client {
   post(url: string, options: object): { asResponse(): Promise<Response> };
 }
 
-// The SDKs fill what is left out from the environment or from disk, and add headers from the environment
-// for any origin. So they get placeholders, and the transport sends the endpoint's own key and headers.
-const OPTIONS = {
-  apiKey: 'unused',
-  baseURL: 'http://unused.invalid',
-  maxRetries: 0,
-  timeout: 2 ** 31 - 1,
-  logLevel: 'off',
-  async fetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
-    const { exchange, body } = init as Exchange & { body: Buffer };
-    await exchange(new URL(String(url)), body);
-    // The real response stays a Node stream, which reads faster than a web stream does.
-    return new Response();
-  },
-} as const;
+// The SDKs fill what is left out from the environment or from disk, so they get placeholders.
+const OPTIONS = { apiKey: 'unused', baseURL: 'http://unused.invalid', maxRetries: 0, logLevel: 'off' } as const;
+
+/** The SDKs add headers from the environment, for any origin. So they build none: the transport does. */
+function createClient(variable: string, create: (options: { fetch: typeof fetch }) => Client): Client {
+  // The real response stays a Node stream, which reads faster than a web stream does.
+  const answered = new Response();
+  // No option turns this variable off, and a malformed line in it would fail the constructor.
+  const value = process.env[variable];
+  delete process.env[variable];
+  const client = create({ fetch: (_url, init) => (init as Exchange).exchange().then(() => answered) });
+  if (value !== undefined) process.env[variable] = value;
+  return Object.assign(client, {
+    buildRequest: async ({ path, fetchOptions }: { path: string; fetchOptions: Exchange }) => ({
+      url: path,
+      timeout: NO_TIMEOUT,
+      req: { method: 'POST', headers: answered.headers, ...fetchOptions },
+    }),
+  });
+}
 
 let openAi: Promise<Client> | undefined;
 let anthropic: Promise<Client> | undefined;
 
-/** No option turns this variable off, and a malformed line in it would fail every request. */
-function withoutVariable(name: string, create: () => Client): Client {
-  const value = process.env[name];
-  delete process.env[name];
-  const client = create();
-  if (value !== undefined) process.env[name] = value;
-  return client;
-}
-
 function clientFor({ wire }: Endpoint): Promise<Client> {
   if (wire === 'messages') {
     anthropic ??= import('@anthropic-ai/sdk/client').then(({ BaseAnthropic }) =>
-      withoutVariable('ANTHROPIC_CUSTOM_HEADERS', () => new BaseAnthropic({ ...OPTIONS, openTelemetry: false })),
+      createClient(
+        'ANTHROPIC_CUSTOM_HEADERS',
+        (own) => new BaseAnthropic({ ...OPTIONS, ...own, openTelemetry: false }),
+      ),
     );
     return anthropic;
   }
   openAi ??= import('openai/client').then(({ OpenAI }) =>
-    withoutVariable('OPENAI_CUSTOM_HEADERS', () => new OpenAI(OPTIONS)),
+    createClient('OPENAI_CUSTOM_HEADERS', (own) => new OpenAI({ ...OPTIONS, ...own })),
   );
   return openAi;
 }
@@ -57,13 +57,10 @@ function clientFor({ wire }: Endpoint): Promise<Client> {
 /** Posts a ready body through the wire's SDK. Resolves at the response's headers, whatever its status. */
 export async function post(endpoint: Endpoint, body: Buffer, signal: AbortSignal): Promise<IncomingMessage> {
   const client = await clientFor(endpoint);
+  const url = apiUrl(endpoint, PATHS[endpoint.wire]);
   return new Promise((resolve, reject) => {
     // Settled here, since the SDKs would wrap a network error and lose its code.
-    const fetchOptions: Exchange = {
-      exchange: (url, bytes) => send(endpoint, url, signal, bytes).then(resolve, reject),
-    };
-    const headers = { 'content-type': 'application/json' };
-    const url = apiUrl(endpoint, PATHS[endpoint.wire]).href;
-    client.post(url, { body, headers, stream: true, fetchOptions }).asResponse().catch(reject);
+    const fetchOptions: Exchange = { exchange: () => send(endpoint, url, signal, body).then(resolve, reject) };
+    client.post(url.href, { stream: true, fetchOptions }).asResponse().catch(reject);
   });
 }

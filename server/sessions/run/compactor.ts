@@ -7,7 +7,7 @@ import { Room } from '../../context/room.ts';
 import type { TransitionKind } from '../../contract/context.ts';
 import { failure, type Outcome } from '../../contract/runs.ts';
 import type { ProviderError } from '../../providers/provider-error.ts';
-import { wires } from '../../providers/wires.ts';
+import { contentOf } from '../../providers/wires.ts';
 import type { EventLog, StoredEvent, SummaryRequest } from '../../store/event-log.ts';
 import type { Changes } from '../changes/changes.ts';
 import type { ActiveRun } from './active-run.ts';
@@ -132,7 +132,7 @@ export class Compactor {
 
     // One that was cut off is asked for again, and is better than none only after that.
     const isUsable = result.stop === 'complete' || (result.stop === 'length' && working.emptySummaries);
-    const summary = isUsable ? wires[result.wire].read(result.items).text.trim() : '';
+    const summary = isUsable ? contentOf(result).text.trim() : '';
     return parts.store.write(() => {
       record.reply({ ...result, purpose: 'summary', asked });
       if (summary) {
@@ -250,8 +250,7 @@ export class Compactor {
     const calls = new Map<string, string>();
     const lines: string[] = [];
     for (const event of events) {
-      if (event.type === 'reply')
-        for (const call of wires[event.wire].read(event.items).calls) calls.set(call.id, call.arguments);
+      if (event.type === 'reply') for (const call of contentOf(event).calls) calls.set(call.id, call.arguments);
       if (event.type !== 'tool_result' || !(event.failed || (this.active.working.resetFor && event.seq > lastReply)))
         continue;
       lines.push(

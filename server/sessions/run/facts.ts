@@ -2,7 +2,7 @@ import { relative, resolve } from 'node:path';
 import type { Prefix } from '../../context/prefix.ts';
 import type { Settings } from '../../contract/settings.ts';
 import { asObject, parseJson } from '../../providers/json.ts';
-import { wires } from '../../providers/wires.ts';
+import { contentOf } from '../../providers/wires.ts';
 import { sha256 } from '../../store/hash.ts';
 import type { Note } from '../message.ts';
 import { foldersDownTo, type Guidance, USERS_OWN } from '../pin/guidance.ts';
@@ -29,7 +29,7 @@ function today(): string {
 /** The folders that the latest reply's calls named, and those above them. */
 function touchedFolders({ recent: [reply] }: Prefix, root: string): string[] {
   if (reply?.type !== 'reply') return [];
-  return wires[reply.wire].read(reply.items).calls.flatMap((call) => {
+  return contentOf(reply).calls.flatMap((call) => {
     const { path } = asObject(parseJson(call.arguments));
     const inside = typeof path === 'string' && path.length < 1024 ? relative(root, resolve(root, path)) : '..';
     return inside.split('/')[0] === '..' || inside.split('/')[0] === USERS_OWN ? [] : foldersDownTo(inside);

@@ -41,13 +41,12 @@ export async function attempt(
   if (!access) return waitForKey(run, provider);
 
   await parts.store.committed();
-  const deltas = parts.feed.deltas(run.sessionId, run.id);
   const startedAt = performance.now();
   try {
     const { items, stop, tokens } = await requestReply(endpointOf(provider, access), body, {
       signal,
       sessionId: run.sessionId,
-      onDelta: quiet ? () => {} : deltas.push,
+      onDelta: quiet ? () => {} : parts.feed.deltas(run.sessionId, run.id),
     });
     const durationMs = Math.round(performance.now() - startedAt);
     const { model } = active.pin.config;
@@ -61,8 +60,6 @@ export async function attempt(
     const attempts = (active.working.attempts ?? 0) + 1;
     record.working({ attempts });
     return parts.retries.after(error, attempts, provider);
-  } finally {
-    deltas.flush();
   }
 }
 

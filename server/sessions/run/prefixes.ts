@@ -14,7 +14,10 @@ const startsSegment = ({ type }: StoredEvent): boolean => type === 'pinned' || t
 
 /** Each session's encoded prefix, kept in step with its log. Losing one costs only the time to encode it again. */
 export class Prefixes {
-  private readonly cache = new LRUCache<string, Prefix>({ maxSize: CACHE_BYTES, max: CACHED_SESSIONS });
+  private readonly cache = new LRUCache<string, { prefix: Prefix; size: number }>({
+    maxSize: CACHE_BYTES,
+    max: CACHED_SESSIONS,
+  });
 
   constructor(
     store: Store,
@@ -24,16 +27,17 @@ export class Prefixes {
     store.on('undone', () => this.cache.clear());
     log.on('written', (sessionId, event) => {
       if (startsSegment(event)) this.cache.delete(sessionId);
-      else this.cache.peek(sessionId)?.extend([event]);
+      else this.cache.peek(sessionId)?.prefix.extend([event]);
     });
   }
 
   current(sessionId: string, wire: WireName): Prefix {
     const cached = this.cache.get(sessionId);
-    const prefix = cached?.view.wire === wire ? cached : this.at(sessionId, wire, this.log.lastSeq(sessionId));
-    // Set anew, as the cache measures only a value that it has not seen.
-    this.cache.delete(sessionId);
-    this.cache.set(sessionId, prefix, { size: Math.min(prefix.memoryBytes, CACHE_BYTES) });
+    const prefix =
+      cached?.prefix.view.wire === wire ? cached.prefix : this.at(sessionId, wire, this.log.lastSeq(sessionId));
+    if (prefix === cached?.prefix && prefix.memoryBytes === cached.size) return prefix;
+    const size = prefix.memoryBytes;
+    this.cache.set(sessionId, { prefix, size }, { size: Math.min(size, CACHE_BYTES) });
     return prefix;
   }
 

@@ -134,8 +134,7 @@ export class ToolStep {
         if (approval.status === 'denied') throw new ToolError(denial(approval));
         if (approval.status !== 'approved') throw new Pending();
       },
-      onOutput: (text) =>
-        feed.toolOutput(session.id, { type: 'tool_output', runId: run.id, callId: asker.callId, text }),
+      onOutput: (text) => feed.publish(session.id, { type: 'tool_output', runId: run.id, callId: asker.callId, text }),
       seen: sessionTable.seenFiles(session.id),
       setPlan: (items) => void record.event({ type: 'plan', items }),
       recall: (query) => recall(log, session.id, query, signal),

@@ -2,7 +2,7 @@ import { withoutFence } from '../../agent/output-schema.ts';
 import type { Page, PageQuery } from '../../contract/common.ts';
 import { SpoolError } from '../../contract/errors.ts';
 import type { Run } from '../../contract/runs.ts';
-import { wires } from '../../providers/wires.ts';
+import { contentOf } from '../../providers/wires.ts';
 import type { Queue } from '../../queue/queue.ts';
 import type { RunRecord, RunTable } from '../../queue/run-table.ts';
 import type { EventLog } from '../../store/event-log.ts';
@@ -94,7 +94,7 @@ export class RunViews {
   private answerOf({ sessionId, state }: MessageRun): string | null {
     const reply = state.lastReplySeq ? this.parts.log.at(sessionId, state.lastReplySeq) : undefined;
     if (reply?.type !== 'reply') return null;
-    const { text } = wires[reply.wire].read(reply.items);
+    const { text } = contentOf(reply);
     return state.answersInJson && !state.chore ? withoutFence(text) : text;
   }
 

@@ -3,7 +3,7 @@ import type { Page } from '../../contract/common.ts';
 import { SpoolError } from '../../contract/errors.ts';
 import type { SessionEvent } from '../../contract/events.ts';
 import type { Session, Summary } from '../../contract/sessions.ts';
-import { wires } from '../../providers/wires.ts';
+import { contentOf } from '../../providers/wires.ts';
 import type { EventLog, StoredEvent } from '../../store/event-log.ts';
 import type { SessionRecord } from '../session-table.ts';
 
@@ -13,7 +13,7 @@ const EXPORTED_AT_ONCE = 100;
 export function presentEvent(event: StoredEvent): SessionEvent {
   if (event.type !== 'reply') return event;
   const { wire, items, asked, ...rest } = event;
-  return { ...rest, ...wires[wire].read(items) };
+  return { ...rest, ...contentOf(event) };
 }
 
 function blobsOf(event: StoredEvent): string[] {
