@@ -139,7 +139,6 @@ CREATE UNIQUE INDEX runs_session_lock ON runs (session_id)
 CREATE INDEX runs_open ON runs (session_id, steers DESC, number) WHERE ended_at IS NULL;
 CREATE INDEX runs_in_line ON runs (ticket) WHERE ticket IS NOT NULL;
 CREATE INDEX runs_asleep ON runs (wake_at) WHERE wake_at IS NOT NULL;
-CREATE INDEX runs_suspect ON runs (crashes) WHERE crashes > 0 AND status = 'running';
 CREATE UNIQUE INDEX runs_idempotency ON runs (session_id, idempotency_key) WHERE idempotency_key IS NOT NULL;
 
 -- What a run was sent, until it starts and that moves to the log.
@@ -405,18 +404,22 @@ CREATE TABLE usage_days (
 
 CREATE TRIGGER replies_count_for_their_day AFTER INSERT ON events WHEN new.type = 'reply'
 BEGIN
-  INSERT OR IGNORE INTO usage_days (day) VALUES (date(new.at / 1000, 'unixepoch', 'localtime'));
-  UPDATE usage_days SET
+  INSERT INTO usage_days (day, steps, unpriced_steps, input_tokens, output_tokens, cache_read_tokens,
+    cache_write_tokens, reasoning_tokens, cost_usd)
+  VALUES (
+    date(new.at / 1000, 'unixepoch', 'localtime'), 1, new.data ->> '$.usage.costUsd' IS NULL,
+    new.data ->> '$.usage.inputTokens', new.data ->> '$.usage.outputTokens', new.data ->> '$.usage.cacheReadTokens',
+    new.data ->> '$.usage.cacheWriteTokens', new.data ->> '$.usage.reasoningTokens',
+    coalesce(new.data ->> '$.usage.costUsd', 0))
+  ON CONFLICT DO UPDATE SET
     steps = steps + 1,
-    unpriced_steps = unpriced_steps + (usage ->> 'costUsd' IS NULL),
-    input_tokens = input_tokens + (usage ->> 'inputTokens'),
-    output_tokens = output_tokens + (usage ->> 'outputTokens'),
-    cache_read_tokens = cache_read_tokens + (usage ->> 'cacheReadTokens'),
-    cache_write_tokens = cache_write_tokens + (usage ->> 'cacheWriteTokens'),
-    reasoning_tokens = reasoning_tokens + (usage ->> 'reasoningTokens'),
-    cost_usd = cost_usd + coalesce(usage ->> 'costUsd', 0)
-  FROM (SELECT new.data -> 'usage' AS usage)
-  WHERE day = date(new.at / 1000, 'unixepoch', 'localtime');
+    unpriced_steps = unpriced_steps + excluded.unpriced_steps,
+    input_tokens = input_tokens + excluded.input_tokens,
+    output_tokens = output_tokens + excluded.output_tokens,
+    cache_read_tokens = cache_read_tokens + excluded.cache_read_tokens,
+    cache_write_tokens = cache_write_tokens + excluded.cache_write_tokens,
+    reasoning_tokens = reasoning_tokens + excluded.reasoning_tokens,
+    cost_usd = cost_usd + excluded.cost_usd;
 END;
 
 -- A summary is rewritten as its checks end, so each time only the difference counts.

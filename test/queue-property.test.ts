@@ -114,7 +114,7 @@ async function perform(action: Action, rig: Rig, reference: ReferenceQueue): Pro
     cancel: () => [rig.queue.cancel(record), reference.cancel(run)],
     wake: () => [rig.queue.wake(record.id), reference.wake(run)],
     absorb: () => [rig.queue.absorbSteers(record), reference.absorbSteers(run)],
-    progress: () => [rig.queue.saveState(record, true), Object.assign(run, { crashes: 0 })],
+    progress: () => [rig.queue.progressed(record.id), Object.assign(run, { crashes: 0 })],
   };
   both[type]();
 }

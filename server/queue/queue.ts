@@ -20,14 +20,15 @@ export interface Capacity {
   ofLane(lane: string): number;
 }
 
-/** After this many crashes without progress a run is retried alone, so that one more is its own doing. */
-const CRASHES_BEFORE_ALONE = 3;
+/** After three crashes without progress a run is retried alone, so that one more is its own doing. */
+const goesAlone = ({ crashes }: RunRecord): boolean => crashes >= 3;
+
 const STORE_RETRY_MS = 2000;
 /** What ends these waits can be missed while no queue is working, so their runs look again. */
 const RECHECKED_WAITS = ['key', 'config', 'agents'] as const;
 
 interface Slot {
-  lane: string;
+  run: RunRecord;
   controller: AbortController;
   vacated: Promise<void>;
 }
@@ -116,9 +117,13 @@ export class Queue extends EventEmitter<Events> {
     return this.announce(this.runs.absorbSteers(host));
   }
 
-  saveState(run: RunRecord, progressed: boolean): void {
-    this.runs.saveState(run, progressed);
-    if (progressed && run.crashes >= CRASHES_BEFORE_ALONE) this.dispatchSoon();
+  /** A run that makes progress is no longer suspected of causing crashes. */
+  progressed(id: string): void {
+    const run = this.slots.get(id)?.run;
+    if (!run?.crashes) return;
+    this.runs.forgetCrashes(id);
+    run.crashes = 0;
+    this.dispatchSoon();
   }
 
   /** Fills the free slots, and sets the one timer for the next run that sleeps. */
@@ -126,14 +131,18 @@ export class Queue extends EventEmitter<Events> {
     if (this.state !== 'working') return;
     this.guarded(() => {
       this.followClock();
-      for (const run of this.runs.due(Date.now())) this.announce(this.runs.wake(run.id));
+      this.alarm.clear();
+      if (this.runs.nextWakeAt() !== null) this.wakeDue();
       for (let next = this.nextToClaim(); next; next = this.nextToClaim()) {
         for (const run of this.announce(this.runs.claim(next.id))) this.occupySlot(run);
       }
-      const wakeAt = this.runs.nextWakeAt();
-      if (wakeAt === null) this.alarm.clear();
-      else this.alarm.set(wakeAt, () => this.dispatch());
     });
+  }
+
+  private wakeDue(): void {
+    for (const run of this.runs.due(Date.now())) this.announce(this.runs.wake(run.id));
+    const wakeAt = this.runs.nextWakeAt();
+    if (wakeAt !== null) this.alarm.set(wakeAt, () => this.dispatch());
   }
 
   /** Not now: the caller may be within a larger write, which could still be undone. */
@@ -149,19 +158,22 @@ export class Queue extends EventEmitter<Events> {
   }
 
   private nextToClaim(): RunRecord | undefined {
-    if (this.slots.size >= this.capacity.total() || this.runs.isRunningWithCrashes(CRASHES_BEFORE_ALONE)) return;
+    if (this.slots.size >= this.capacity.total()) return;
     const taken = new Map<string, number>();
-    for (const { lane } of this.slots.values()) taken.set(lane, (taken.get(lane) ?? 0) + 1);
+    for (const { run } of this.slots.values()) {
+      if (goesAlone(run)) return;
+      taken.set(run.lane, (taken.get(run.lane) ?? 0) + 1);
+    }
     const full = [...taken].filter(([lane, count]) => count >= this.capacity.ofLane(lane)).map(([lane]) => lane);
     const next = this.runs.nextInLine(full);
-    return next && next.crashes >= CRASHES_BEFORE_ALONE && this.slots.size > 0 ? undefined : next;
+    return next && goesAlone(next) && this.slots.size > 0 ? undefined : next;
   }
 
   private occupySlot(run: RunRecord): void {
     const controller = new AbortController();
     // The executor starts once the caller's write is whole, and still within the same commit.
     const vacated = Promise.resolve().then(() => this.execute(run, controller.signal));
-    this.slots.set(run.id, { lane: run.lane, controller, vacated });
+    this.slots.set(run.id, { run, controller, vacated });
   }
 
   private async execute(run: RunRecord, signal: AbortSignal): Promise<void> {
@@ -176,8 +188,7 @@ export class Queue extends EventEmitter<Events> {
     if (this.state !== 'working') return;
     this.guarded(() =>
       this.change(() => {
-        this.runs.addActiveTime(run.id, performance.now() - startedAt);
-        const current = this.runs.find(run.id);
+        const current = this.runs.addActiveTime(run.id, performance.now() - startedAt);
         if (!current) return [];
         // A run that got to its end keeps it, whatever was asked meanwhile.
         if (outcome && outcome.status !== 'waiting') return this.finish(current, outcome);
@@ -211,7 +222,7 @@ export class Queue extends EventEmitter<Events> {
 
   private recoverRun(run: RunRecord, crashed: boolean): RunRecord[] {
     if (run.cancelling) return this.finish(run, { status: 'cancelled' });
-    if (!crashed || run.crashes < CRASHES_BEFORE_ALONE) return this.runs.requeue(run.id, crashed);
+    if (!crashed || !goesAlone(run)) return this.runs.requeue(run.id, crashed);
     const message =
       'The daemon crashed four times at the same point of this run, the last time with no other run going.';
     return this.finish(run, failure('crash_loop', message, 'See `spool daemon logs`. The session can still be used.'));

@@ -131,26 +131,22 @@ export class RunTable {
     );
   }
 
-  /** Hands a run's input over, once. Undefined when the run has started before. */
-  takeInput<Input>({ position }: RunRecord): Input | undefined {
-    const sql = 'DELETE FROM run_inputs WHERE position = ? RETURNING input';
-    const row = this.store.write(() => this.store.get<{ input: string }>(sql, position));
-    return row && JSON.parse(row.input);
+  /** In the write that moves it to the log. */
+  dropInput({ position }: RunRecord): void {
+    this.store.run('DELETE FROM run_inputs WHERE position = ?', position);
   }
 
-  /** A run that makes progress is no longer suspected of causing crashes. */
-  saveState({ id, state }: RunRecord, progressed: boolean): void {
-    const sql = 'UPDATE runs SET state = ?, crashes = iif(?, 0, crashes) WHERE id = ?';
-    this.store.run(sql, JSON.stringify(state), Number(progressed), id);
+  saveState({ position, state }: RunRecord): void {
+    this.store.run('UPDATE runs SET state = ? WHERE position = ?', JSON.stringify(state), position);
+  }
+
+  forgetCrashes(id: string): void {
+    this.store.run('UPDATE runs SET crashes = 0 WHERE id = ?', id);
   }
 
   nextInLine(fullLanes: string[]): RunRecord | undefined {
     const where = 'ticket IS NOT NULL AND lane NOT IN (SELECT value FROM json_each(?)) ORDER BY ticket LIMIT 1';
     return this.select(where, JSON.stringify(fullLanes))[0];
-  }
-
-  isRunningWithCrashes(crashes: number): boolean {
-    return !!this.store.get("SELECT 1 FROM runs WHERE crashes > 0 AND status = 'running' AND crashes >= ?", crashes);
   }
 
   claim(id: string): RunRecord[] {
@@ -163,8 +159,8 @@ export class RunTable {
     return absorbed.sort((a, b) => a.number - b.number);
   }
 
-  addActiveTime(id: string, ms: number): void {
-    this.store.run('UPDATE runs SET active_ms = active_ms + ? WHERE id = ?', Math.round(ms), id);
+  addActiveTime(id: string, ms: number): RunRecord | undefined {
+    return this.update('active_ms = active_ms + ? WHERE id = ?', Math.round(ms), id)[0];
   }
 
   suspend(id: string, wait: Wait): RunRecord[] {

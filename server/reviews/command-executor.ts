@@ -51,7 +51,7 @@ export class CommandExecutor implements Executor {
     this.results.delete(run.id);
     if (outcome.status === 'waiting') return;
     environments.forget(run.id);
-    runs.takeInput(run);
+    runs.dropInput(run);
     const { id, job } = attempts.ofRun<CommandTask>(run.id);
     if (outcome.status !== 'done' || !result) {
       attempts.end(id, noUsage, { error: outcome.error ?? CANCELLED });

@@ -93,9 +93,10 @@ export class Sender {
     return (
       repeated() ??
       store.write(() => {
-        this.requireRoom(sessions.resolve(session.id), busy);
+        const current = sessions.resolve(session.id);
+        this.requireRoom(current, busy);
         const { model } = override?.settings ?? {};
-        const route = this.routeFor(model ? splitModel(model).provider : this.providerAfterQueue(session), env);
+        const route = this.routeFor(model ? splitModel(model).provider : this.providerAfterQueue(current), env);
         const active = busy === 'interrupt' && runs.lockHolder(session.id);
         if (active) queue.cancel(active);
         const preview = previewOf(message);
@@ -211,8 +212,7 @@ export class Sender {
   }
 
   /** A run that is still queued may switch the model before this one starts. */
-  private providerAfterQueue({ id }: SessionRecord): string {
-    const { runs, sessionTable } = this.parts;
-    return runs.lastOpen(id)?.lane ?? splitModel(sessionTable.get(id).model).provider;
+  private providerAfterQueue({ id, model }: SessionRecord): string {
+    return this.parts.runs.lastOpen(id)?.lane ?? splitModel(model).provider;
   }
 }

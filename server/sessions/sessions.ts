@@ -53,7 +53,10 @@ export class Sessions {
 
   /** `name` is an id, a unique prefix of one, a run or check id, a reference, or `last` (within `folder`'s workspace). */
   resolve(name: string, folder?: string): SessionRecord {
-    if (name === 'last') return this.last(folder);
+    return this.parts.sessionTable.find(name) ?? (name === 'last' ? this.last(folder) : this.meantBy(name));
+  }
+
+  private meantBy(name: string): SessionRecord {
     const [, owner, stateFolderId, id = name] = name.match(/^([^/]*@[^/]*)\/([^/]+)\/([^/]+)$/) ?? [];
     if (owner && stateFolderId !== this.parts.sessionTable.stateFolderId) {
       throw new SpoolError(

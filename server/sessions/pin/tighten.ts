@@ -2,15 +2,26 @@ import { isDeepStrictEqual } from 'node:util';
 import { allowsMore, type Permissions, type Pin } from '../../contract/settings.ts';
 import type { ConfigFiles } from './config-layers.ts';
 
+/** The files that each pin was last found to fit. Every step asks, and they seldom change. */
+const fitting = new WeakMap<Pin, ConfigFiles>();
+
 /**
  * The pin, less whatever the config files or a person's trust allowed when it was made, and allow no longer.
  * Never more.
  */
 export function tighten(pin: Pin, files: ConfigFiles, isTrusted: (grantId: string) => boolean): Pin {
+  const revoked = Object.entries(pin.baseline.grants ?? {}).flatMap(([key, id]) => (isTrusted(id) ? [] : key));
+  const last = fitting.get(pin);
+  if (revoked.length === 0 && last?.user === files.user && last.project === files.project) return pin;
+  const tighter = without(pin, files, revoked);
+  if (tighter === pin) fitting.set(pin, files);
+  return tighter;
+}
+
+function without(pin: Pin, files: ConfigFiles, revoked: string[]): Pin {
   const { config, baseline: then } = pin;
   // A project file that cannot be read has taken nothing back.
   const now = files.project ? files.baseline(then.profile) : { ...then, user: files.baseline(then.profile).user };
-  const revoked = Object.entries(then.grants ?? {}).flatMap(([key, id]) => (isTrusted(id) ? [] : key));
   const own = (key: string) => files.own(key, then.profile);
 
   const ceilings = (['user', 'effective'] as const).flatMap((level) =>

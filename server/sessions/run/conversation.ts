@@ -4,7 +4,6 @@ import { checkJsonAnswer, compileSchema } from '../../agent/output-schema.ts';
 import type { Trust } from '../../config/trust.ts';
 import { type OpenCall, type OpenStep, openStep } from '../../context/open-step.ts';
 import type { Ending, Outcome } from '../../contract/runs.ts';
-import type { RunTable } from '../../queue/run-table.ts';
 import { waitFor } from '../approvals.ts';
 import type { MessageInput } from '../message-run.ts';
 import type { ConfigSource } from '../pin/config-layers.ts';
@@ -19,7 +18,6 @@ import { watchForStall } from './stall-watch.ts';
 import { ToolStep, type ToolStepParts } from './tool-step.ts';
 
 export interface ConversationParts extends ToolStepParts, CompactorParts {
-  runs: RunTable;
   configs: ConfigSource;
   trust: Trust;
 }
@@ -84,7 +82,8 @@ export class SessionConversation implements Conversation {
       if (stuck) return stuck;
       record.notes([...facts, ...parts.sessionTable.takeHeldNotes(run.sessionId)]);
       for (const steer of parts.queue.absorbSteers(run)) {
-        const { message, notes = [] } = parts.runs.takeInput<MessageInput>(steer) ?? {};
+        const { message, notes = [] } = parts.runs.readInput<MessageInput>(steer);
+        parts.runs.dropInput(steer);
         record.notes(notes);
         if (message) record.message(message, steer.id);
         // A person has stepped in, which is as good as progress.

@@ -112,7 +112,7 @@ export class MessageExecutor implements Executor {
     });
     const facts = message ? await conversation.untoldFacts() : [];
     store.write(() => {
-      runs.takeInput(run);
+      runs.dropInput(run);
       const startSeq = record.event({ type: 'run_start', number: run.number });
       if (message) {
         record.notes([...facts, ...sessionTable.takeHeldNotes(run.sessionId), ...notes]);

@@ -3,6 +3,7 @@ import { addUsage, noUsage } from '../../contract/common.ts';
 import type { ToolCall } from '../../contract/events.ts';
 import type { Pin } from '../../contract/settings.ts';
 import type { Queue } from '../../queue/queue.ts';
+import type { RunTable } from '../../queue/run-table.ts';
 import type { EventLog, NewEvent, StoredReply } from '../../store/event-log.ts';
 import type { Store } from '../../store/store.ts';
 import type { ToolResult } from '../../tools/tool.ts';
@@ -19,6 +20,7 @@ export interface RepinParts {
 }
 
 export interface RecorderParts extends RepinParts {
+  runs: RunTable;
   queue: Queue;
 }
 
@@ -69,9 +71,9 @@ export class Recorder {
     return this.parts.log.append(this.run.sessionId, this.run.id, event);
   }
 
-  state(change: Partial<MessageState>, progressed = false): void {
+  state(change: Partial<MessageState>): void {
     Object.assign(this.run.state, change);
-    this.parts.queue.saveState(this.run, progressed);
+    this.parts.runs.saveState(this.run);
   }
 
   working(change: WorkingState): void {
@@ -126,16 +128,14 @@ export class Recorder {
       }
       const seq = this.event({ type: 'reply', step: lastStepOf(totals), ...reply });
       const { attempts, overflow, emptySummaries, summaryOverflows, density, ...lasting } = state.working ?? {};
-      this.state(
-        {
-          steps: state.steps + 1,
-          usage: addUsage(state.usage ?? noUsage, reply.usage),
-          // A summary is on the way to a step's reply, unless it is what the run is for.
-          ...((!reply.purpose || state.chore) && { lastReplySeq: seq }),
-          working: reply.purpose ? { ...state.working, attempts: undefined } : lasting,
-        },
-        true,
-      );
+      this.state({
+        steps: state.steps + 1,
+        usage: addUsage(state.usage ?? noUsage, reply.usage),
+        // A summary is on the way to a step's reply, unless it is what the run is for.
+        ...((!reply.purpose || state.chore) && { lastReplySeq: seq }),
+        working: reply.purpose ? { ...state.working, attempts: undefined } : lasting,
+      });
+      this.parts.queue.progressed(this.run.id);
     });
   }
 
@@ -149,7 +149,7 @@ export class Recorder {
           toolCalls: { ...toolCalls, [name]: { calls: before.calls + 1, failed: before.failed + Number(failed) } },
         };
       });
-      this.state({}, true);
+      this.parts.queue.progressed(this.run.id);
     });
   }
 }

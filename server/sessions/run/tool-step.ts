@@ -158,7 +158,8 @@ export class ToolStep {
         const started = sender.delegate(this.active, task, readOnly);
         subagents.link(started, step, callId);
         record.event({ type: 'agent', callId, sessionId: started.sessionId });
-        record.state({ delegated: true }, true);
+        record.state({ delegated: true });
+        this.parts.queue.progressed(run.id);
       });
     }
     throw new Pending();
