@@ -27,10 +27,16 @@ export const ownerOfAttempt = (id: string): string => `attempt:${id}`;
 
 /** The reviews and commands that were started, each for all the checks that need its key. */
 export class Attempts {
+  /** The ids of their runs that are not known to have ended, so that a change of any other run costs no query. */
+  readonly openRuns: Set<string>;
+
   constructor(
     private readonly store: Store,
     private readonly table: VerificationTable,
-  ) {}
+  ) {
+    const sql = 'SELECT runs.id FROM runs CROSS JOIN attempts ON run_id = runs.id WHERE ended_at IS NULL';
+    this.openRuns = new Set(store.all<{ id: string }>(sql).map(({ id }) => id));
+  }
 
   by<Kind extends Task>(column: 'id' | 'run_id' | 'session_id' | 'joinable_as', value: string) {
     const row = this.store.get<Omit<Attempt, 'job'> & { job: string | null }>(`${SELECT} WHERE ${column} = ?`, value);
@@ -61,6 +67,7 @@ export class Attempts {
     this.store.run('UPDATE attempts SET joinable_as = NULL WHERE joinable_as = ?', name);
     const sql = 'INSERT INTO attempts (id, joinable_as, run_id, session_id, job) VALUES (?, ?, ?, ?, ?)';
     this.store.run(sql, id, name, run.id, run.sessionId, JSON.stringify(job));
+    this.openRuns.add(run.id);
   }
 
   closeToJoiners(id: string): void {

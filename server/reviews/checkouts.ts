@@ -28,6 +28,10 @@ export class Checkouts {
     return new Workspace(await checkout.root, { denyRead: [], hidden: [] });
   }
 
+  isHeldBy(holder: string): boolean {
+    return [...this.open.values()].some(({ holders }) => holders.has(holder));
+  }
+
   release(holder: string): void {
     for (const [key, { root, holders }] of this.open) {
       if (!holders.delete(holder) || holders.size > 0) continue;

@@ -28,8 +28,8 @@ function messageFor(findings: PlacedFinding[]): string {
 
 /** Sessions that work on findings. Each is verified when its run is done, whether or not a client still waits. */
 export class Fixes {
-  /** The callers' environments hold their keys, so they live here and nowhere else. */
-  private readonly environments = new Map<string, Environment>();
+  /** By run, the fixes that are yet to be verified, each with its caller's environment, which is stored nowhere. */
+  private readonly pending = new Map<string, Environment | undefined>();
   private readonly concluded = new EventEmitter().setMaxListeners(0);
 
   constructor(
@@ -38,13 +38,16 @@ export class Fixes {
     private readonly intake: Intake,
   ) {
     parts.queue.on('change', ({ id, endedAt }) => {
-      if (endedAt !== null && this.find(id)?.outcome === null) this.conclude(id).catch(parts.onFault);
+      if (endedAt !== null && this.pending.has(id)) this.conclude(id).catch(parts.onFault);
     });
   }
 
   resume(): void {
-    const sql = 'SELECT id FROM fixes JOIN runs ON id = run_id WHERE outcome IS NULL AND ended_at IS NOT NULL';
-    for (const { id } of this.parts.store.all<{ id: string }>(sql)) this.conclude(id).catch(this.parts.onFault);
+    const sql = 'SELECT id, ended_at AS endedAt FROM fixes CROSS JOIN runs ON id = run_id WHERE outcome IS NULL';
+    for (const { id, endedAt } of this.parts.store.all<{ id: string; endedAt: number | null }>(sql)) {
+      if (endedAt !== null) this.conclude(id).catch(this.parts.onFault);
+      else if (!this.pending.has(id)) this.pending.set(id, undefined);
+    }
   }
 
   async start({ findings: names, env, ...choices }: FixRequest): Promise<Fix> {
@@ -69,7 +72,7 @@ export class Fixes {
       });
     // In the same turn of the event loop as the run, and so in the same commit.
     store.run('INSERT INTO fixes (run_id, findings, requests) VALUES (?, ?, ?)', run.id, ...row);
-    if (env) this.environments.set(run.id, env);
+    this.pending.set(run.id, env);
     return this.present(run.id);
   }
 
@@ -129,8 +132,8 @@ export class Fixes {
 
   private async conclude(runId: string): Promise<void> {
     const { store, runs } = this.parts;
-    const env = this.environments.get(runId);
-    this.environments.delete(runId);
+    const env = this.pending.get(runId);
+    this.pending.delete(runId);
     const outcome: FixRecord['outcome'] = { verifications: [], error: null };
     try {
       const requests = runs.find(runId)?.status === 'done' ? (this.find(runId)?.requests ?? []) : [];

@@ -41,7 +41,8 @@ export class ReviewerRole implements Role {
     private readonly collector: Collector,
   ) {
     parts.queue.on('change', ({ sessionId, endedAt }) => {
-      if (sessionId && endedAt !== null && !parts.runs.lockHolder(sessionId)) parts.checkouts.release(sessionId);
+      if (!sessionId || endedAt === null || !parts.checkouts.isHeldBy(sessionId)) return;
+      if (!parts.runs.lockHolder(sessionId)) parts.checkouts.release(sessionId);
     });
   }
 

@@ -37,7 +37,10 @@ export class Verifier extends EventEmitter<{ ended: [] }> {
   constructor(private readonly parts: Parts) {
     super();
     this.starter = new Starter(parts);
+    const { openRuns } = parts.attempts;
     parts.queue.on('change', (run) => {
+      if (!openRuns.has(run.id)) return;
+      if (run.endedAt !== null) openRuns.delete(run.id);
       for (const id of parts.table.openWith(run.id)) this.advance(id);
     });
   }
