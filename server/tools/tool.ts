@@ -3,7 +3,11 @@ import type { Need } from '../contract/approvals.ts';
 import type { Environment } from '../contract/common.ts';
 import type { FileEdit, PlanItem } from '../contract/events.ts';
 import type { McpServer, Pin } from '../contract/settings.ts';
+import type { WriteLog } from '../workspace/sandbox/write-log.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+
+/** All that a call will change, ignored or not, as paths from the root; or the log that will tell. */
+export type Reach = string[] | WriteLog;
 
 /** What a call may use. The session that makes the call provides it. */
 export interface ToolContext {
@@ -28,9 +32,9 @@ export interface ToolContext {
   permit(need: Need): void;
   /**
    * To be awaited before the first effect. From then on the call is never made again, and undo covers it.
-   * `paths`, from the root, are all that it will change, ignored or not. Without them it may change anything.
+   * Without `reach` it may change anything.
    */
-  begin(paths?: string[]): Promise<void>;
+  begin(reach?: Reach): Promise<void>;
   /** Live output, for listeners. */
   onOutput(text: string): void;
 
@@ -54,6 +58,8 @@ export interface ToolResult {
   failed: boolean;
   /** For clients to show. */
   edit?: FileEdit;
+  /** Its command goes on in the background. */
+  running?: true;
   /** What the call was refused on its way. The run waits for a person, and the model is told the answer. */
   ask?: Need;
 }

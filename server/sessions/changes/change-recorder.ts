@@ -1,15 +1,18 @@
 import { messageOf } from '../../contract/errors.ts';
 import type { Store } from '../../store/store.ts';
-import { observe, openOnFiles, openOnTree } from '../../workspace/snapshots/observation.ts';
+import type { Reach } from '../../tools/tool.ts';
+import { type Observed, observe, openOnFiles, openOnTree } from '../../workspace/snapshots/observation.ts';
 import { isSameVersion } from '../../workspace/snapshots/rewind.ts';
 import type { Snapshots, TreeChange } from '../../workspace/snapshots/snapshots.ts';
 import { changeOf } from '../../workspace/snapshots/tree-reader.ts';
 import { type Author, type ChangeTable, type OpenChange, ownerOf } from './change-table.ts';
+import { CommandTrail } from './command-trail.ts';
 import { named } from './diffs.ts';
 
 const IGNORED = "A command's changes to files that git ignores or deny_read hides, and to .git, are not covered.";
 const OUTSIDE = 'A file outside the workspace was written, and is not covered.';
 const SHARED = 'A command ran while another session changed files here, so a change may be listed under the wrong one.';
+const NOT_ITS_OWN = 'Changes that a command was not seen to make while it ran count as yours';
 const CUT = 'A crash cut a call, so every change from its start until the restart counts as its own.';
 
 /** Records what tool calls do to files. Its caller gives it one call at a time for each workspace. */
@@ -18,6 +21,7 @@ export class ChangeRecorder {
   private readonly live = new Set<number>();
   /** For each open call, what other calls have been found to change since it began. */
   private readonly meanwhile = new Map<number, TreeChange[]>();
+  private readonly trails = new Map<number, CommandTrail>();
 
   constructor(
     private readonly store: Store,
@@ -29,7 +33,8 @@ export class ChangeRecorder {
     return this.live.has(id);
   }
 
-  async open(author: Author, denyRead: string[], paths: string[] | undefined, signal: AbortSignal): Promise<void> {
+  async open(author: Author, denyRead: string[], reach: Reach | undefined, signal: AbortSignal): Promise<void> {
+    const [paths, log] = Array.isArray(reach) ? [reach] : [undefined, reach];
     const { topSessionId, workspace } = author;
     const [source, owner] = [{ root: workspace, denyRead }, ownerOf(topSessionId)];
     const opening = paths
@@ -38,8 +43,16 @@ export class ChangeRecorder {
     signal.throwIfAborted();
     this.store.write(() => {
       this.table.follow(topSessionId, paths ?? []);
-      this.live.add(this.table.open(author, opening));
+      const id = this.table.open(author, opening);
+      this.live.add(id);
+      if (log) this.trails.set(id, new CommandTrail(log, workspace));
     });
+  }
+
+  /** Looks at the workspace in the middle of a command whose writes are logged. */
+  async lookIn(open: OpenChange): Promise<void> {
+    const trail = this.trailOf(open);
+    if (trail) await this.endSpan(open, trail);
   }
 
   /** Drops the record of a call that did nothing, so that it cannot claim another's edit. */
@@ -47,30 +60,34 @@ export class ChangeRecorder {
     this.table.remove(id);
     this.live.delete(id);
     this.meanwhile.delete(id);
+    this.trails.get(id)?.log.close();
+    this.trails.delete(id);
   }
 
   /** It never fails for want of a snapshot: the call has had its effects, and its result must still be stored. */
   async close(open: OpenChange): Promise<void> {
     const { id, opening, ...author } = open;
-    const others = this.table.underWay(author.workspace).filter((other) => other.id !== id);
+    const others = this.othersThan(open);
     const notices = [...(opening.inventory ? [IGNORED] : []), ...(this.isLive(id) ? [] : [CUT])];
     if (!opening.inventory && opening.files.length === 0) notices.push(OUTSIDE);
+    const trail = this.trailOf(open);
+    const isOthersCommand = (other: OpenChange) =>
+      other.opening.inventory && other.topSessionId !== author.topSessionId;
     let files: TreeChange[] | null = null;
     try {
-      const { changes, uncovered } = await observe(
-        this.snapshots,
-        author.workspace,
-        opening,
-        ownerOf(author.topSessionId),
-      );
-      files = opening.inventory ? withoutOthers(changes, this.meanwhile.get(id) ?? [], others) : changes;
+      const { changes, uncovered } = await (trail ? this.endSpan(open, trail) : this.observe(open));
       if (uncovered.length > 0) notices.push(`Not covered, being too large or unreadable: ${named(uncovered)}.`);
+      if (trail) {
+        const divided = await trail.divide();
+        files = divided.own;
+        if (divided.others.length > 0) notices.push(`${NOT_ITS_OWN}: ${named(divided.others)}.`);
+      } else {
+        files = opening.inventory ? this.withoutOthers(open, changes) : changes;
+        if (opening.inventory && files.length > 0 && others.some(isOthersCommand)) notices.push(SHARED);
+      }
     } catch (error) {
       notices.push(`What a call of ${author.runId} changed could not be recorded: ${messageOf(error)}`);
     }
-    const isOthersCommand = (other: OpenChange) =>
-      other.opening.inventory && other.topSessionId !== author.topSessionId;
-    if (opening.inventory && files?.length && others.some(isOthersCommand)) notices.push(SHARED);
 
     this.store.write(() => {
       this.discard(open);
@@ -78,18 +95,40 @@ export class ChangeRecorder {
     });
     for (const other of others) this.meanwhile.set(other.id, (this.meanwhile.get(other.id) ?? []).concat(files ?? []));
   }
-}
 
-/** A command's snapshots also show what other calls did at the same time. That is theirs. */
-function withoutOthers(changes: TreeChange[], ended: TreeChange[], open: OpenChange[]): TreeChange[] {
-  const latest = new Map(ended.map(({ path, after }) => [path, after]));
-  const beingEdited = open.flatMap(({ opening }) => (opening.inventory ? [] : opening.files));
-  const editedFrom = new Map(beingEdited.map(({ path, version }) => [path, version]));
-  return changes.flatMap((change) => {
-    const [since, until] = [latest.get(change.path), editedFrom.get(change.path)];
-    if (since === undefined && until === undefined) return change;
-    const before = since === undefined ? change.before : since;
-    const after = until === undefined ? change.after : until;
-    return isSameVersion(before, after) ? [] : changeOf(change.path, before, after);
-  });
+  private observe({ workspace, opening, topSessionId }: OpenChange): Promise<Observed> {
+    return observe(this.snapshots, workspace, opening, ownerOf(topSessionId));
+  }
+
+  private async endSpan(open: OpenChange, trail: CommandTrail): Promise<Observed> {
+    const observed = await trail.endSpan(
+      () => this.observe(open),
+      (changes) => this.withoutOthers(open, changes),
+    );
+    this.meanwhile.delete(open.id);
+    return observed;
+  }
+
+  private trailOf({ id }: OpenChange): CommandTrail | undefined {
+    const trail = this.trails.get(id);
+    return trail?.log.isKept ? trail : undefined;
+  }
+
+  private othersThan({ id, workspace }: OpenChange): OpenChange[] {
+    return this.table.underWay(workspace).filter((other) => other.id !== id);
+  }
+
+  /** A command's snapshots also show what other calls did at the same time. That is theirs. */
+  private withoutOthers(open: OpenChange, changes: TreeChange[]): TreeChange[] {
+    const latest = new Map(this.meanwhile.get(open.id)?.map(({ path, after }) => [path, after]));
+    const beingEdited = this.othersThan(open).flatMap(({ opening }) => (opening.inventory ? [] : opening.files));
+    const editedFrom = new Map(beingEdited.map(({ path, version }) => [path, version]));
+    return changes.flatMap((change) => {
+      const [since, until] = [latest.get(change.path), editedFrom.get(change.path)];
+      if (since === undefined && until === undefined) return change;
+      const before = since === undefined ? change.before : since;
+      const after = until === undefined ? change.after : until;
+      return isSameVersion(before, after) ? [] : changeOf(change.path, before, after);
+    });
+  }
 }

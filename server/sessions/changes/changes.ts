@@ -5,6 +5,7 @@ import { SpoolError } from '../../contract/errors.ts';
 import type { Pin } from '../../contract/settings.ts';
 import type { RunTable } from '../../queue/run-table.ts';
 import type { Store } from '../../store/store.ts';
+import type { Reach } from '../../tools/tool.ts';
 import { Turns } from '../../workspace/snapshots/pace.ts';
 import { byFile } from '../../workspace/snapshots/rewind.ts';
 import { SNAPSHOT_LIFE_MS, type Snapshots } from '../../workspace/snapshots/snapshots.ts';
@@ -15,6 +16,10 @@ import { Diffs, named } from './diffs.ts';
 import { Undo } from './undo.ts';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
+const FIRST_SPAN_MS = 1000;
+/** Each span is this much longer than the last, and this many times as long as a look at the workspace takes. */
+const SPAN_GROWTH = 1.05;
+const SPAN_PER_LOOK = 20;
 const EXPIRED = `Changes from over ${SNAPSHOT_LIFE_MS / DAY_MS} days ago are not covered: their snapshots have expired.`;
 
 export interface ChangingCall {
@@ -52,8 +57,8 @@ export class Changes {
     this.diffs = new Diffs(this.table, parts.snapshots);
   }
 
-  /** Ahead of a call's first effect. Without `paths` it may change any file. */
-  async before(call: ChangingCall, paths: string[] | undefined, { session, pin, signal }: CallersRun): Promise<void> {
+  /** Ahead of a call's first effect. Without `reach` it may change any file. */
+  async before(call: ChangingCall, reach: Reach | undefined, { session, pin, signal }: CallersRun): Promise<void> {
     const { sessionId, runId, callId } = call;
     const { workspace } = session;
     const topSessionId = this.topOf(session).id;
@@ -61,7 +66,8 @@ export class Changes {
     const opened = this.turns.take(workspace, async () => {
       await this.close(call);
       const author = { sessionId, runId, callId, topSessionId, topRunId, workspace, at: Date.now() };
-      await this.recorder.open(author, pin.config.deny_read, paths, signal);
+      await this.recorder.open(author, pin.config.deny_read, reach, signal);
+      if (reach && !Array.isArray(reach)) this.lookInLater(call, workspace, FIRST_SPAN_MS);
     });
     // A first snapshot can take long. A cancel does not wait for it, and the next one gains from it.
     await new Promise((resolve, reject) => {
@@ -136,6 +142,17 @@ export class Changes {
     } catch (err) {
       logger.error({ err }, 'snapshots could not be collected');
     }
+  }
+
+  /** A look that fails only makes its span longer. */
+  private lookInLater(call: ChangingCall, workspace: string, spanMs: number): void {
+    const look = async () => {
+      const [open, began] = [this.table.findOpen(call), performance.now()];
+      if (!open) return;
+      await this.recorder.lookIn(open).catch(() => {});
+      this.lookInLater(call, workspace, Math.max(spanMs * SPAN_GROWTH, (performance.now() - began) * SPAN_PER_LOOK));
+    };
+    setTimeout(() => this.turns.take(workspace, look).catch(() => {}), spanMs).unref();
   }
 
   /** Returns whether the session needs its snapshots no longer. */

@@ -67,8 +67,8 @@ export class ToolStep {
       if (!hasBegun) record.event({ type: 'tool_start', callId: call.id, name: call.name });
       hasBegun = true;
     };
-    const begin = async (paths?: string[]) => {
-      await changes.before(asker, paths, this.active);
+    const begin: ToolContext['begin'] = async (reach) => {
+      await changes.before(asker, reach, this.active);
       start();
       await store.committed();
     };

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { constants, readdirSync, readFileSync } from 'node:fs';
+import { lstat, readdir, readFile, readlink } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { takingTurns } from '../turns.ts';
 
@@ -17,6 +17,24 @@ export interface ListedProcess {
 /** The living processes of this machine, or the one with this pid. */
 export const listProcesses = (pid?: number): Promise<ListedProcess[]> =>
   process.platform === 'linux' ? fromProc(pid) : fromPs(pid);
+
+/** The real paths that a process and its descendants hold open for writing. Only on Linux. */
+export async function filesOpenForWriting(pid: number): Promise<string[]> {
+  const all = await fromProc();
+  const tree = new Set([pid]);
+  for (const member of tree) for (const listed of all) if (listed.parent === member) tree.add(listed.pid);
+  const ofProcess = async (member: number) => {
+    const links = (await readdir(`/proc/${member}/fd`)).map((name) => `/proc/${member}/fd/${name}`);
+    return settled(
+      links.map(async (link) => ((await lstat(link)).mode & constants.S_IWUSR ? [await readlink(link)] : [])),
+    );
+  };
+  return settled([...tree].map(ofProcess));
+}
+
+/** Processes end, and files are closed, while they are being listed. */
+const settled = async (lists: Promise<string[]>[]): Promise<string[]> =>
+  (await Promise.all(lists.map((list) => list.catch(() => [])))).flat();
 
 async function fromProc(only?: number): Promise<ListedProcess[]> {
   const boot = readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').trim();

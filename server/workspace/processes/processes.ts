@@ -35,9 +35,12 @@ export interface Outcome {
 }
 
 export interface Running {
+  pid: number | undefined;
   /** Resolves once the program and all that it started have ended. */
   ended: Promise<Outcome>;
   stop(): Promise<Outcome>;
+  /** With no time to tidy up. */
+  kill(): void;
 }
 
 /** A recorded place for one program and its descendants. */
@@ -99,7 +102,7 @@ export class Processes {
       clearTimeout(patience);
       return { code: child.exitCode, signal: child.signalCode, timedOut, output: capture.toString() };
     });
-    return { ended, stop: () => end().then(() => ended) };
+    return { pid: child.pid, ended, stop: () => end().then(() => ended), kill: () => void child.kill('SIGKILL') };
   }
 
   /** For a program that another library starts. The record is on disk before this resolves. */

@@ -8,8 +8,9 @@ import type { Environment } from '../../contract/common.ts';
 import { messageOf } from '../../contract/errors.ts';
 import { sha256 } from '../../store/hash.ts';
 import { holds, PROJECT_FILES } from '../paths.ts';
-import { withStandIns } from './bwrap.ts';
+import { withFolderCopies, withStandIns } from './bwrap.ts';
 import { environmentFor, PRELUDE } from './env.ts';
+import { copiesOfFolders, stillReplaceable } from './folder-copies.ts';
 import { Placeholders } from './placeholders.ts';
 import { type Policy, rulesFor } from './rules.ts';
 import { setAsideWhatAppeared } from './set-aside.ts';
@@ -112,10 +113,15 @@ const operations = {
         for (const path of mayAppear) rmSync(path, { force: true, recursive: true });
         return policy.mayWrite ? setAsideWhatAppeared(policy, rules) : [];
       };
+      const secrets = isLinux ? [...hidden, ...scrubbed.map(({ path }) => path)] : [];
+      const copies = copiesOfFolders(secrets, [policy.root, ...rules.writable]);
+      const command = withStandIns(argv, [...standIns, ...scrubbed]);
+      const withCopies = withFolderCopies(command, copies);
       commands.set(id, { refused: new Set(), cleanUp });
       return {
-        command: withStandIns(argv, [...standIns, ...scrubbed]),
+        command: withCopies ?? command,
         env: environmentFor(script, env, policy, rules, { temp, cache, standIns }) as Environment,
+        mounted: isLinux ? stillReplaceable([...secrets, ...rules.frozen], withCopies ? copies : []) : [],
         bwrap: SandboxManager.getConfig()?.bwrapPath,
       };
     } catch (error) {

@@ -6,6 +6,7 @@ import type { Environment } from '../../contract/common.ts';
 import { packageRoot } from '../../store/package.ts';
 import type { Berth } from '../processes/processes.ts';
 import type { HostOperations, HostReply } from './host.ts';
+import type { WriteLog } from './write-log.ts';
 
 type Result<Name extends keyof HostOperations> = Awaited<ReturnType<HostOperations[Name]>>;
 
@@ -15,6 +16,9 @@ export interface Enclosure {
   env: Environment;
   /** Where bubblewrap is, on Linux. */
   bwrap?: string;
+  /** The paths whose protection ends if someone replaces them. */
+  mounted: string[];
+  writes?: WriteLog;
   /** Whether the session's other commands reach its ports. */
   sharesNetwork?: boolean;
   /** Each `host:port` that it was refused since the last call. */
@@ -29,7 +33,7 @@ const PASSED_ON = /^((https?|no)_proxy|tmpdir|node_extra_ca_certs|java_tool_opti
 const isOutOfReach = (folder: string): boolean =>
   isAbsolute(folder) && !folder.includes('/node_modules/') && !existsSync(join(folder, '../pyvenv.cfg'));
 
-/** The daemon's end of the channel to sandbox-host.ts. */
+/** The daemon's end of the channel to host.ts. */
 export class HostLink {
   private readonly child: ChildProcess;
   private readonly waiting = new Map<number, (reply: HostReply) => void>();

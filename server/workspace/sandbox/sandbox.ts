@@ -4,10 +4,12 @@ import { join } from 'node:path';
 import type { Environment } from '../../contract/common.ts';
 import { messageOf } from '../../contract/errors.ts';
 import type { Processes } from '../processes/processes.ts';
+import { withStandIns } from './bwrap.ts';
 import { type Enclosure, HostLink } from './link.ts';
 import { KEEPER_SCRIPT, Networks } from './networks.ts';
 import { removeLeftPlaceholders } from './placeholders.ts';
 import type { Policy } from './rules.ts';
+import { WriteLog } from './write-log.ts';
 
 const IDLE_MS = 10 * 60_000;
 const SCRATCH_KEPT_MS = 30 * 24 * 60 * 60_000;
@@ -42,7 +44,7 @@ export class Sandbox {
       const link = await this.connect();
       const enclosure = await this.wrap(link, sessionId, script, env, policy);
       const keeper = policy.background && enclosure.bwrap ? () => this.wrapOwn(link, KEEPER_SCRIPT) : undefined;
-      return await this.networks.join(sessionId, enclosure, keeper);
+      return await this.networks.join(sessionId, await withWriteLog(enclosure), keeper);
     } catch (error) {
       throw new SandboxUnavailable(messageOf(error));
     }
@@ -133,6 +135,20 @@ export class Sandbox {
       }
     }
   }
+}
+
+async function withWriteLog(enclosure: Enclosure): Promise<Enclosure> {
+  const writes = enclosure.bwrap ? await WriteLog.open() : undefined;
+  if (!writes) return enclosure;
+  const path = writes.socketPath;
+  return {
+    ...enclosure,
+    writes,
+    // It may lie in a hidden folder.
+    command: withStandIns(enclosure.command, [{ path, source: path }]),
+    env: { ...enclosure.env, SRT_OBSERVE_SOCK: path },
+    release: () => enclosure.release().finally(() => writes.stopListening()),
+  };
 }
 
 /** A command may have left files that cannot be removed. They are no reason to fail. */

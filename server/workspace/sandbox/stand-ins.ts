@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { askGit } from '../git.ts';
 
 // The sandbox hides a file behind a device, on which `git add -A` and `git diff` fail if the file is tracked.
-// A note stands in for such a file, and a filter (see sandbox-env.ts) gives git the staged content in its place.
+// A note stands in for such a file, and a filter (see env.ts) gives git the staged content in its place.
 
 export interface StandIn {
   /** Where a command finds `source`. */

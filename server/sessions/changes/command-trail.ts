@@ -1,0 +1,63 @@
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { Span, WriteLog } from '../../workspace/sandbox/write-log.ts';
+import type { Observed } from '../../workspace/snapshots/observation.ts';
+import { paced } from '../../workspace/snapshots/pace.ts';
+import type { TreeChange } from '../../workspace/snapshots/snapshots.ts';
+import { changeOf } from '../../workspace/snapshots/tree-reader.ts';
+
+/**
+ * Tells a command's changes from those that someone else makes while it runs. A long command's time is cut into
+ * spans, so that two edits of one file come apart too.
+ */
+export class CommandTrail {
+  private readonly spans: { span: Span; changes: TreeChange[] }[] = [];
+  /** From the command's start to the last look. */
+  private sinceStart = new Map<string, TreeChange>();
+  private lookedAt = 0;
+
+  constructor(
+    readonly log: WriteLog,
+    private readonly root: string,
+  ) {}
+
+  /** Ends a span. `look` gives all changes since the command's start, and `narrow` drops those known to be others'. */
+  async endSpan(look: () => Promise<Observed>, narrow: (changes: TreeChange[]) => TreeChange[]): Promise<Observed> {
+    const began = performance.now();
+    await this.log.noteOpenFiles();
+    const observed = await look();
+    const now = new Map(observed.changes.map((change) => [change.path, change]));
+    const changes: TreeChange[] = [];
+    await paced(new Map([...this.sinceStart, ...now]), ([path, { before: original }]) => {
+      const [before = original, after = original] = [this.sinceStart.get(path)?.after, now.get(path)?.after];
+      if (!isDeepStrictEqual(before, after)) changes.push(changeOf(path, before, after));
+    });
+    this.spans.push({ span: [this.lookedAt, performance.now()], changes: narrow(changes) });
+    this.sinceStart = now;
+    this.lookedAt = began;
+    return observed;
+  }
+
+  /** The command's own changes, oldest first, and the files that someone else changed. */
+  async divide(): Promise<{ own: TreeChange[]; others: string[] }> {
+    const asReported = await this.divideByLog();
+    if (asReported.others.length === 0) return asReported;
+    await this.log.followLinks();
+    return this.divideByLog();
+  }
+
+  private async divideByLog() {
+    const [own, others] = [[] as TreeChange[], new Set<string>()];
+    for (const { span, changes } of this.spans) {
+      await paced(changes, (change) => {
+        const { path, before, after } = change;
+        if (!this.sinceStart.has(path)) return;
+        // A new file may have been ignored when it was written, and a mode can be changed with no report.
+        const wrote = this.log.mayHaveWritten(join(this.root, path), before ? span : [0, span[1]]);
+        if (wrote || before?.blob === after?.blob) own.push(change);
+        else others.add(path);
+      });
+    }
+    return { own, others: [...others] };
+  }
+}

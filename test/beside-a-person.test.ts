@@ -1,0 +1,142 @@
+// A person goes on working in the workspace while a sandboxed command runs there.
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { numbered, startAgent } from './support/agent.ts';
+import { writeFiles } from './support/files.ts';
+import { git, initRepository, readTree } from './support/git.ts';
+import { eventually } from './support/spool.ts';
+import { failure, hasSandbox, setUpTools, textOf } from './support/tools.ts';
+
+const sandboxed = { permissions: 'workspace-write' };
+const pause = (name: string) => `touch at-${name}.flag; until [ -e ${name}.flag ]; do sleep 0.02; done`;
+
+/** Does `work` while a command stands at `pause(name)`. */
+async function atPause(root: string, name: string, work: () => unknown): Promise<void> {
+  await eventually(() => expect(existsSync(join(root, `at-${name}.flag`))).toBe(true));
+  await work();
+  writeFiles(root, { [`${name}.flag`]: '' });
+}
+
+function saveAsEditorsDo(path: string, text: string): void {
+  writeFileSync(`${path}~`, text);
+  renameSync(`${path}~`, path);
+}
+
+describe.runIf(hasSandbox && process.platform === 'linux')('while a command runs', () => {
+  test("what a person saves, makes or removes stays theirs, and every way of writing is the command's", async () => {
+    const names = ['saved', 'replaced', 'removed', 'edited', 'target', 'gone', 'mode', 'old/a', 'real/b'];
+    const files = { '.gitignore': '*.flag\n', ...Object.fromEntries(names.map((name) => [name, 'first\n'])) };
+    const { spool, root, start, diff, undo } = await startAgent(files, sandboxed);
+    symlinkSync('target', join(root, 'link'));
+    symlinkSync('real', join(root, 'linked'));
+    const before = readTree(root);
+    const session = await spool.createSession();
+    const work = `sed -i s/first/agent/ edited; echo agent | tee link linked/b 'new é'; rm gone; mv old new
+      mkdir -p real; perl -e 'open F, "mode"; chmod 0755, *F'; ${pause('go')}`;
+    const run = await start(session, [['shell', { command: work }]]);
+    await atPause(root, 'go', () => {
+      writeFiles(root, { saved: 'person\n', 'real/made': 'person\n' });
+      saveAsEditorsDo(join(root, 'replaced'), 'person\n');
+      rmSync(join(root, 'removed'));
+    });
+    await spool.wait(run);
+
+    const { files: changed, notices } = await diff(session);
+    expect(changed.map(({ path }) => path).join()).toBe('edited,gone,mode,new é,new/a,old/a,real/b,target');
+    expect(notices.join()).toContain('count as yours: real/made, removed, replaced, saved.');
+    await undo(session);
+    const { removed: _, ...kept } = before;
+    const [mine, flag] = [expect.stringContaining('person'), expect.any(String)];
+    expect(readTree(root)).toEqual({
+      ...kept,
+      ...{ saved: mine, replaced: mine, 'real/made': mine, 'go.flag': flag, 'at-go.flag': flag },
+    });
+  });
+
+  test('a person and a long command edit one file, and undo takes back only the command', async () => {
+    const { spool, root, start, undo } = await startAgent({ '.gitignore': '*.flag\n', a: numbered(20) }, sandboxed);
+    const session = await spool.createSession();
+    const objects = join(spool.home, 'snapshots/objects');
+    // A look at the workspace shows as a new file's blob in the store.
+    const looks = async (count: number) => {
+      for (let look = 0; look < count; look++) {
+        writeFiles(root, { clock: String(Math.random()) });
+        const blob = git(root, 'hash-object', 'clock');
+        await eventually(() => expect(existsSync(join(objects, blob.slice(0, 2), blob.slice(2)))).toBe(true));
+      }
+    };
+    const command = `exec 3> log; echo early >&3; echo agent >> a; ${pause('go')}; echo late >&3`;
+    const run = await start(session, [['shell', { command }]]);
+    await atPause(root, 'go', async () => {
+      await looks(2);
+      writeFiles(root, { a: `person\n${numbered(20)}agent\n` });
+    });
+    await spool.wait(run);
+
+    expect((await undo(session)).files).toEqual([
+      { path: 'a', action: 'merged' },
+      { path: 'log', action: 'removed' },
+    ]);
+    expect(readTree(root).a).toContain(`person\n${numbered(20)}`);
+    expect(readTree(root).a).not.toContain('agent');
+  });
+
+  test("writes whose reports were dropped are still the command's", async () => {
+    const { spool, root, start, undo } = await startAgent({ '.gitignore': '*.flag\n' }, sandboxed);
+    const session = await spool.createSession();
+    const command = `${pause('go')}; for n in $(seq 600); do : > "f$n"; done; touch done.flag`;
+    const run = await start(session, [['shell', { command }]]);
+    await atPause(root, 'go', () => process.kill(spool.daemon.pid, 'SIGSTOP'));
+    await eventually(() => expect(existsSync(join(root, 'done.flag'))).toBe(true));
+    process.kill(spool.daemon.pid, 'SIGCONT');
+    await spool.wait(run);
+
+    expect((await undo(session)).files).toHaveLength(600);
+  });
+
+  test('replacing a hidden or protected file in the workspace stops it', async () => {
+    const { spool, openSession, path } = await setUpTools();
+    initRepository(spool.workspace, { 'spool.toml': '' });
+    writeFiles(spool.workspace, { '.env': 'old', 'app/tls.key': 'old' });
+    const session = await openSession();
+    const replacements: Record<string, () => void> = {
+      '.env': () => saveAsEditorsDo(path('.env'), 'hush'),
+      '.git/config': () => git(spool.workspace, 'config', 'user.name', 'B'),
+      'spool.toml': () => rmSync(path('spool.toml')),
+      'app/tls.key': () => {
+        renameSync(path('app'), path('app.old'));
+        mkdirSync(path('app'));
+      },
+    };
+    for (const [index, [name, replace]] of Object.entries(replacements).entries()) {
+      const run = await session.send([['shell', { command: pause(`${index}`) }]]);
+      await eventually(() => expect(existsSync(path(`at-${index}.flag`))).toBe(true));
+      replace();
+      expect(await session.resultsOf(run)).toEqual([failure(new RegExp(`Stopped, because ${name} was replaced`))]);
+    }
+
+    const started = textOf(await session.shell(`${pause('later')}; cat .env`, { background: true }));
+    await eventually(() => expect(existsSync(path('at-later.flag'))).toBe(true));
+    saveAsEditorsDo(path('.env'), 'hush');
+    const ending = await session.call('output', { id: /id="(\w+)"/.exec(started)?.[1], wait: 30 });
+    expect(ending).toEqual(failure(/^\[Stopped, because .env/));
+  });
+
+  test('a secret in the home folder stays hidden when it is replaced or made, and the command goes on', async () => {
+    const { spool, openSession } = await setUpTools();
+    const secrets = ['.zsh_history', '.cargo/credentials.toml', 'dotfiles/zshrc'];
+    writeFiles(spool.root, { ...Object.fromEntries(secrets.map((name) => [name, 'hush'])), '.cargo/bin': 'open' });
+    symlinkSync('dotfiles/zshrc', join(spool.root, '.zshrc'));
+    const names = readdirSync(spool.root);
+    const session = await openSession();
+    const command = `${pause('go')}; cd; cat ${secrets.join(' ')} .zshrc .npmrc .cargo/bin 2>/dev/null; touch new`;
+    const run = await session.send([['shell', { command }]]);
+    await atPause(spool.workspace, 'go', () => {
+      for (const name of [...secrets, '.npmrc']) saveAsEditorsDo(join(spool.root, name), 'hush');
+    });
+
+    expect(await session.resultsOf(run)).toEqual([failure(/^opentouch: .*Read-only.*\n\[Exit code 1/)]);
+    expect(readdirSync(spool.root).sort()).toEqual([...names, '.npmrc'].sort());
+  });
+});
