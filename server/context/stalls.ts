@@ -35,7 +35,7 @@ export const noEvidence: Evidence = {
 
 export interface FinishedStep {
   /** Without those that only wait on a background process. */
-  calls: (ToolCall & { result: string })[];
+  calls: (ToolCall & { result: string; running: boolean })[];
   /** Of the workspace before and after the step, if it could have changed. */
   states: { before: string; after: string } | undefined;
   /** How many items of the plan are done, if the step set the plan. */

@@ -73,6 +73,7 @@ export const SessionEvent = z.discriminatedUnion('type', [
     text: z.string(),
     failed: z.boolean(),
     edit: FileEdit.optional(),
+    running: z.literal(true).optional().describe('Its command goes on in the background'),
   }),
   event('waiting', Wait.shape).describe('The run gave up its slot, such as to retry a request later'),
   event('warning', { message: z.string() }).describe('For the person; the model does not see it'),

@@ -6,9 +6,6 @@ import type { Outputs } from './outputs.ts';
 import { needOfHost } from './policy.ts';
 import { type ToolContext, ToolError, type ToolResult } from './tool.ts';
 
-/** Stall detection looks for this, to tell waiting from going in circles. */
-export const STILL_RUNNING = 'Still running.';
-
 const JOBS_PER_SESSION = 8;
 /** Of all sessions: commands that ended with nobody asking. */
 const KEPT_UNREAD = 32;
@@ -43,7 +40,7 @@ export class Commands {
     await command.ended;
     live.flush();
     context.signal.throwIfAborted();
-    return this.report(command, '', context);
+    return this.report(command, context);
   }
 
   async runInBackground(order: Order, context: ToolContext): Promise<ToolResult> {
@@ -77,11 +74,7 @@ export class Commands {
     const signal = AbortSignal.any([context.signal, waited.signal]);
     await Promise.race([command.ended, delay(waitMs, null, { signal })]).finally(() => waited.abort());
     if (command.ending) this.jobs.delete(id);
-    const result = await this.report(
-      command,
-      `${STILL_RUNNING} Call output with id="${id}" to read or stop it.`,
-      context,
-    );
+    const result = await this.report(command, context, id);
     return { ...result, failed: result.failed && !stop };
   }
 
@@ -95,8 +88,10 @@ export class Commands {
     return [...this.jobs].filter(([, job]) => job.sessionId === sessionId);
   }
 
-  private async report(command: Command, whileRunning: string, context: ToolContext): Promise<ToolResult> {
-    const { text: state = whileRunning, failed = false } = command.ending ?? {};
+  private async report(command: Command, context: ToolContext, id?: string): Promise<ToolResult> {
+    const { ending } = command;
+    const { text: state = `Still running. Call output with id="${id}" to read or stop it.`, failed = false } =
+      ending ?? {};
     const { output, refused } = await command.takeNews();
     const shown = this.outputs.show(output, context).trimEnd();
     const needs = refused.map(needOfHost);
@@ -104,7 +99,7 @@ export class Commands {
       ? `The sandbox refused to connect to ${[...new Set(needs.map(({ subject }) => subject))].slice(0, 10).join(', ')}.`
       : command.isConfined && failed && HINTS.find(([sign]) => sign.test(shown))?.[1];
     const text = [shown, `[${state}]`, hint && `[${hint}]`].filter(Boolean).join('\n');
-    return { text, failed, ask: needs.find((need) => !context.isAllowed(need)) };
+    return { text, failed, running: ending ? undefined : true, ask: needs.find((need) => !context.isAllowed(need)) };
   }
 }
 

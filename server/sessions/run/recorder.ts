@@ -139,9 +139,9 @@ export class Recorder {
     });
   }
 
-  toolResult({ id, name }: ToolCall, { text, failed, edit }: ToolResult): void {
+  toolResult({ id, name }: ToolCall, { text, failed, edit, running }: ToolResult): void {
     this.parts.store.write(() => {
-      this.event({ type: 'tool_result', callId: id, name, text, failed, edit });
+      this.event({ type: 'tool_result', callId: id, name, text, failed, edit, running });
       this.parts.sessionTable.count(this.run.sessionId, ({ toolCalls }) => {
         // A model can name a tool anything, `constructor` too.
         const before = (Object.hasOwn(toolCalls, name) && toolCalls[name]) || { calls: 0, failed: 0 };

@@ -2,7 +2,6 @@ import { type FinishedStep, judge, noEvidence } from '../../context/stalls.ts';
 import { type Ending, failure } from '../../contract/runs.ts';
 import { parseJson } from '../../providers/json.ts';
 import { wires } from '../../providers/wires.ts';
-import { STILL_RUNNING } from '../../tools/commands.ts';
 import { Plan } from '../../tools/plan.ts';
 import type { ActiveRun } from './active-run.ts';
 
@@ -10,23 +9,20 @@ const RESETS_WITHOUT_PROGRESS = 2;
 const STALLS_WITHOUT_RESETS = 4;
 
 /** Whether a call only waited for a background command: by reading its output, or by sleeping. */
-const onlyWaited = (
-  { name, arguments: input, result }: FinishedStep['calls'][number],
-  hasBackground = false,
-): boolean =>
-  name === 'output' ? result.includes(STILL_RUNNING) : hasBackground && name === 'shell' && /\bsleep \d/.test(input);
+const onlyWaited = ({ name, arguments: input, running }: FinishedStep['calls'][number], hasBackground = false) =>
+  name === 'output' ? running : hasBackground && name === 'shell' && /\bsleep \d/.test(input);
 
 function finishedStep({ prefix, working }: ActiveRun): FinishedStep {
   const [reply, ...rest] = prefix.recent;
   const calls = reply?.type === 'reply' ? wires[reply.wire].read(reply.items).calls : [];
   const results = new Map(
-    rest.flatMap((event) => (event.type === 'tool_result' ? [[event.callId, event.text] as const] : [])),
+    rest.flatMap((event) => (event.type === 'tool_result' ? [[event.callId, event] as const] : [])),
   );
   const planned = calls.findLast(({ name }) => name === 'plan');
   const plan = planned && Plan.safeParse(parseJson(planned.arguments)).data;
   return {
     calls: calls
-      .map((call) => ({ ...call, result: results.get(call.id) ?? '' }))
+      .map((call) => ({ ...call, result: results.get(call.id)?.text ?? '', running: !!results.get(call.id)?.running }))
       .filter((call) => !onlyWaited(call, working.hasBackground)),
     states: working.workspaceStates,
     planDone: plan?.items.filter(({ status }) => status === 'done').length,
@@ -48,7 +44,7 @@ export function watchForStall(active: ActiveRun): Ending | undefined {
       'See what it tried with `spool session show`, then send a hint or use a stronger model.',
     );
   }
-  const hasBackground = working.hasBackground || step.calls.some(({ result }) => result.includes(STILL_RUNNING));
+  const hasBackground = working.hasBackground || step.calls.some(({ running }) => running);
   record.working({ evidence, hasBackground, workspaceStates: undefined, resetFor: isDue ? stall : undefined });
   if (stall && !isDue) {
     const text = `You are going in circles: ${stall}. Do not repeat it. Try another approach, or stop and say what blocks you.`;
