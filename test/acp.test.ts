@@ -84,6 +84,27 @@ test('a prompt returns cancelled after a load of its own session, and so does th
   expect(await statuses(spool, sessionId)).toEqual(['cancelled', 'cancelled', 'done']);
 });
 
+test('$/cancel_request cancels the run of that prompt alone', async () => {
+  const model = await fakeModel([hang('Thinking about'), say('Third.')]);
+  const spool = await startSpool({ model });
+  const editor = await openEditor(spool);
+  const { sessionId } = await editor.create();
+  const prompt = (text: string) => {
+    const request = new AbortController();
+    const params = { sessionId, prompt: [{ type: 'text' as const, text }] };
+    const response = editor.agent.request('session/prompt', params, { cancellationSignal: request.signal });
+    return { response, withdraw: () => Promise.resolve(request.abort()).then(() => response) };
+  };
+  const [first, second, third] = [prompt('One'), prompt('Two'), prompt('Three')];
+  await eventually(async () => expect(await statuses(spool, sessionId)).toEqual(['running', 'queued', 'queued']));
+  await model.received(1);
+
+  expect(await second.withdraw()).toEqual({ stopReason: 'cancelled' });
+  expect(await statuses(spool, sessionId)).toEqual(['running', 'cancelled', 'queued']);
+  expect(await first.withdraw()).toEqual({ stopReason: 'cancelled' });
+  expect(await third.response).toEqual({ stopReason: 'end_turn' });
+});
+
 test('a question is answered in the editor or elsewhere, and outlives the editor', async () => {
   const model = await fakeModel(
     ['denied', 'elsewhere', 'later'].flatMap((name) => [touchOutside(name), say(`${name}.`)]),

@@ -28,14 +28,17 @@ export class Bridge {
     return { sessionId: session.id, ...(await this.begin(this.open(session, body.config))) };
   }
 
-  async load({ sessionId, mcpServers }: acp.LoadSessionRequest): Promise<acp.LoadSessionResponse> {
+  async load(
+    { sessionId, mcpServers }: acp.LoadSessionRequest,
+    withdrawn: AbortSignal,
+  ): Promise<acp.LoadSessionResponse> {
     const [session] = await Promise.all([
       this.client.call('GET /v1/sessions/:id', { params: { id: sessionId } }),
       this.listModels(),
     ]);
     if (session.id !== sessionId) throw acp.RequestError.invalidParams(undefined, `Give the whole id, ${session.id}.`);
     const open = this.sessions.get(sessionId) ?? this.open(session);
-    await open.load(configOf(mcpServers));
+    await open.load(configOf(mcpServers), withdrawn);
     return this.begin(open);
   }
 

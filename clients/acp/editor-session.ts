@@ -1,5 +1,7 @@
+import { addAbortListener } from 'node:events';
 import type * as acp from '@agentclientprotocol/sdk';
 import { explanationOf } from '../sdk/error.ts';
+import { cancel } from '../sdk/follow.ts';
 import {
   type ApiClient,
   Conversation,
@@ -59,24 +61,28 @@ export class EditorSession implements ConversationListener {
   }
 
   /** Sends the history. Runs and prompts under way carry on. */
-  async load(servers: JsonObject | undefined): Promise<void> {
+  async load(servers: JsonObject | undefined, withdrawn: AbortSignal): Promise<void> {
     this.servers = servers;
     await this.offerServers();
     await this.conversation.replay(0, (event) => {
+      withdrawn.throwIfAborted();
       if (event.seq === 1) this.updates = new Updates(this.session.workspace);
       return this.show(event, false);
     });
   }
 
-  async prompt(blocks: acp.ContentBlock[]): Promise<acp.PromptResponse> {
+  /** A prompt that is withdrawn has its own run cancelled, and no other. */
+  async prompt(blocks: acp.ContentBlock[], withdrawn: AbortSignal): Promise<acp.PromptResponse> {
+    withdrawn.throwIfAborted();
     const [first] = blocks;
     const command = first?.type === 'text' && /^\/compact(?:\s+(.*))?$/s.exec(first.text.trim());
-    const { ended } = await (command
+    const { run, ended } = await (command
       ? this.conversation.compact(command[1])
       : this.conversation.say(inputOf(blocks, this.session.workspace)));
     this.askAgain();
     return new Promise((resolve, reject) => {
       this.prompts.add(resolve);
+      addAbortListener(withdrawn, () => cancel(this.client, run.id).catch(reject));
       ended
         .then(({ status, error }) => {
           const stopReason = error ? STOP_REASONS[error.code] : status === 'done' ? 'end_turn' : 'cancelled';

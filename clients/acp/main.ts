@@ -12,6 +12,7 @@ const CAPABILITIES: acp.AgentCapabilities = {
   sessionCapabilities: { list: {} },
 };
 
+const REQUEST_CANCELLED = -32800;
 const RPC_CODES: Record<string, number> = {
   session_not_found: -32002,
   invalid_request: -32602,
@@ -25,12 +26,22 @@ function toRequestError(error: unknown): acp.RequestError {
   return new acp.RequestError(RPC_CODES[code] ?? -32603, explanationOf(error), { code, hint });
 }
 
+/** The SDK aborts a request's signal for `$/cancel_request`, and also when the editor leaves, which cancels nothing. */
+function withdrawalOf(signal: AbortSignal): AbortSignal {
+  const withdrawal = new AbortController();
+  const pass = () => signal.reason?.code === REQUEST_CANCELLED && withdrawal.abort(signal.reason);
+  signal.addEventListener('abort', pass);
+  pass();
+  return withdrawal.signal;
+}
+
 /** Serves one editor on stdin and stdout, until it leaves. */
 export async function serveAcp(connect: () => Promise<ApiClient>, version: string): Promise<void> {
   let bridge: Promise<Bridge> | undefined;
   const handle =
-    <Params, Result>(handler: (bridge: Bridge, params: Params) => Promise<Result>) =>
-    async ({ params }: { params: Params }): Promise<Result> => {
+    <Params, Result>(handler: (bridge: Bridge, params: Params, withdrawn: AbortSignal) => Promise<Result>) =>
+    async ({ params, signal }: { params: Params; signal: AbortSignal }): Promise<Result> => {
+      const withdrawn = withdrawalOf(signal);
       // On first use, so that the editor can show why a daemon does not start, and try again.
       bridge ??= connect().then(
         (client) => new Bridge(client, connection.client),
@@ -40,7 +51,7 @@ export async function serveAcp(connect: () => Promise<ApiClient>, version: strin
         },
       );
       try {
-        return await handler(await bridge, params);
+        return await handler(await bridge, params, withdrawn);
       } catch (error) {
         throw toRequestError(error);
       }
@@ -61,7 +72,7 @@ export async function serveAcp(connect: () => Promise<ApiClient>, version: strin
     )
     .onRequest(
       'session/load',
-      handle((bridge, params) => bridge.load(params)),
+      handle((bridge, params, withdrawn) => bridge.load(params, withdrawn)),
     )
     .onRequest(
       'session/list',
@@ -69,7 +80,7 @@ export async function serveAcp(connect: () => Promise<ApiClient>, version: strin
     )
     .onRequest(
       'session/prompt',
-      handle((bridge, { sessionId, prompt }) => bridge.session(sessionId).prompt(prompt)),
+      handle((bridge, { sessionId, prompt }, withdrawn) => bridge.session(sessionId).prompt(prompt, withdrawn)),
     )
     .onRequest(
       'session/set_mode',
