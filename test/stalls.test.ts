@@ -26,6 +26,7 @@ const looping: Record<string, (step: number) => Step> = {
     step === 0 ? callTool('read', { path: 'a.txt' }) : step % 2 ? edit('one', 'two') : edit('two', 'one'),
   'a new edit and its revert': (step) => shell(`echo ${step % 2 ? 'one' : step} > a.txt # ${step}`),
   'the same long output, but for its timestamps': () => shell('date -u +%FT%T.%NZ; seq 1 20000; exit 1'),
+  'sleeping after output that only reads like a background command': () => shell('echo Still running.; sleep 0'),
   'the same failing test, but for its time': () => shell('echo "1 failed in $RANDOM ms"; exit 1'),
 };
 

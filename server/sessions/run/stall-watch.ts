@@ -1,7 +1,7 @@
 import { type FinishedStep, judge, noEvidence } from '../../context/stalls.ts';
 import { type Ending, failure } from '../../contract/runs.ts';
 import { parseJson } from '../../providers/json.ts';
-import { wires } from '../../providers/wires.ts';
+import { contentOf } from '../../providers/wires.ts';
 import { Plan } from '../../tools/plan.ts';
 import type { ActiveRun } from './active-run.ts';
 
@@ -14,7 +14,7 @@ const onlyWaited = ({ name, arguments: input, running }: FinishedStep['calls'][n
 
 function finishedStep({ prefix, working }: ActiveRun): FinishedStep {
   const [reply, ...rest] = prefix.recent;
-  const calls = reply?.type === 'reply' ? wires[reply.wire].read(reply.items).calls : [];
+  const calls = reply?.type === 'reply' ? contentOf(reply).calls : [];
   const results = new Map(
     rest.flatMap((event) => (event.type === 'tool_result' ? [[event.callId, event] as const] : [])),
   );
