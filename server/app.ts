@@ -67,6 +67,7 @@ export function createApp({ home, token, host, config, logger, onStopRequest, on
     },
   };
   const server = createServer({
+    home,
     token,
     host,
     handlers: createHandlers(daemon, spool),

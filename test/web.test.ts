@@ -40,6 +40,27 @@ test('a link logs in once, and its token outlives a restart but not a move to an
   expect([await status(before.token), await status(token)]).toEqual([200, 401]);
 });
 
+test('logging out revokes that token for good and ends its streams, and no other', async () => {
+  const spool = await startSpool();
+  const logIn = async () => {
+    const { url } = await spool.api<{ url: string }>('POST /v1/web/links');
+    return (await spool.api<{ token: string }>('POST /v1/web/login', { code: url.split('login=')[1] })).token;
+  };
+  const [leaving, staying] = [await logIn(), await logIn()];
+  const statuses = () =>
+    Promise.all(
+      [leaving, staying].map(async (token) => (await spool.fetch('GET /v1/runs', undefined, as(token))).status),
+    );
+  const stream = await spool.fetch('GET /v1/events', undefined, as(leaving));
+
+  expect(await spool.api('POST /v1/web/logout', undefined, as(leaving))).toEqual({ revoked: true });
+  expect(await spool.api('POST /v1/web/logout')).toEqual({ revoked: false });
+  await expect(stream.text()).rejects.toThrow();
+  expect(await statuses()).toEqual([401, 200]);
+  await spool.killAndRestart();
+  expect(await statuses()).toEqual([401, 200]);
+});
+
 test('the page is served without a token, under a strict policy, with no cookie and no other file', async () => {
   const spool = await startSpool();
   for (const path of ['/', '/page.js', '/page.css', '/icon.svg']) {

@@ -1,5 +1,4 @@
 import { useEffect, useState } from 'preact/hooks';
-import { hasCode } from '../sdk/error.ts';
 import { useIsVisible, useLive, useQuery } from './hooks.ts';
 import { Keys } from './keys.tsx';
 import { collect } from './live.ts';
@@ -54,7 +53,7 @@ function useWatching(onFailure: (error: unknown) => void) {
 
 export function App({ onFailure, onLogOut }: { onFailure(error: unknown): void; onLogOut(): void }) {
   const place = usePlace();
-  const live = useWatching((error) => (hasCode(error, 'unauthorized') ? onLogOut() : onFailure(error)));
+  const live = useWatching(onFailure);
   const signoffs = useQuery((client) => collect(client.list('GET /v1/signoffs')), [], ['verification']);
   const recent = useQuery((client) => client.call('GET /v1/sessions', { query: { limit: 12 } }), [], ['run']);
   const signoffCount = signoffs.data?.length ?? 0;

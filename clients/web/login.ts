@@ -1,3 +1,4 @@
+import { hasCode } from '../sdk/error.ts';
 import { callOnce } from '../sdk/exchange.ts';
 import { ApiClient, fetchTransport, SpoolError, type Transport } from '../sdk/portable.ts';
 
@@ -44,7 +45,24 @@ export async function logIn(code: string | null): Promise<ApiClient> {
   return new ApiClient(waryTransport(token));
 }
 
-export function logOut(): SpoolError {
+export function forgetToken(): SpoolError {
   localStorage.removeItem(TOKEN_KEY);
   return notLoggedIn();
+}
+
+/** Gives what to show. The browser forgets its token even if the daemon cannot be told. */
+export async function logOut(client: ApiClient): Promise<SpoolError> {
+  const loggedOut = forgetToken();
+  sessionStorage.clear();
+  try {
+    await client.call('POST /v1/web/logout', { repeatable: true });
+  } catch (error) {
+    if (hasCode(error, 'unauthorized')) return loggedOut;
+    return new SpoolError(
+      'unauthorized',
+      'This browser has forgotten its token, but the daemon did not revoke it.',
+      'To void every token, stop the daemon and delete daemon.json.',
+    );
+  }
+  return loggedOut;
 }

@@ -1,8 +1,9 @@
 import { render } from 'preact';
+import { hasCode } from '../sdk/error.ts';
 import { App } from './app.tsx';
 import { type Host, HostContext } from './host.ts';
 import { Live } from './live.ts';
-import { logIn, logOut } from './login.ts';
+import { forgetToken, logIn, logOut } from './login.ts';
 import { ProblemNote } from './parts/notes.tsx';
 import { currentPlace, go, hrefOf } from './place.ts';
 import { applyTheme } from './theme.tsx';
@@ -29,7 +30,10 @@ async function start(): Promise<void> {
   const host: Host = { client, live: new Live(client), openSession: (id) => go(`sessions/${id}`) };
   render(
     <HostContext.Provider value={host}>
-      <App onFailure={showDoor} onLogOut={() => showDoor(logOut())} />
+      <App
+        onFailure={(error) => showDoor(hasCode(error, 'unauthorized') ? forgetToken() : error)}
+        onLogOut={() => logOut(client).then(showDoor)}
+      />
     </HostContext.Provider>,
     document.body,
   );

@@ -28,6 +28,10 @@ export const webRoutes = {
     response: z.object({ token: z.string().describe('ID.SECRET. It outlives a restart on the same port.') }),
     open: true,
   },
+  'POST /v1/web/logout': {
+    summary: 'Revoke the page token that makes this call, and end its event streams',
+    response: z.object({ revoked: z.boolean().describe("False for the daemon's own token") }),
+  },
   'POST /v1/web/proof': {
     summary: 'Show that this is the daemon that gave out a page token, before the page sends it',
     body: z.strictObject({ id: Secret, challenge: Secret }),

@@ -24,8 +24,11 @@ export function checkSite({ host = '', origin }: IncomingHttpHeaders, ownHost: s
   }
 }
 
-export function checkToken({ authorization = '' }: IncomingHttpHeaders, token: string, pages: PageAccess): void {
-  const bearer = /^bearer (.*)/i.exec(authorization)?.[1] ?? '';
+export const bearerOf = ({ authorization = '' }: IncomingHttpHeaders): string =>
+  /^bearer (.*)/i.exec(authorization)?.[1] ?? '';
+
+export function checkToken(headers: IncomingHttpHeaders, token: string, pages: PageAccess): void {
+  const bearer = bearerOf(headers);
   const given = Buffer.from(bearer);
   const is = (wanted?: string) =>
     wanted && given.length === Buffer.byteLength(wanted) && timingSafeEqual(given, Buffer.from(wanted));

@@ -1,10 +1,16 @@
 import { createHash, createHmac, randomBytes } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { SpoolError } from '../contract/errors.ts';
+import { writePrivateFile } from '../store/private-file.ts';
 
 const LINK_MS = 5 * 60_000;
 const TOKEN_MS = 7 * 24 * 3_600_000;
 
 const random = (): string => randomBytes(24).toString('base64url');
+const idOf = (token: string): string => token.replace(/\..*/, '');
+/** An id starts with its expiry. */
+const isCurrent = (id: string): boolean => Number.parseInt(id, 10) > Date.now();
 
 /**
  * Lets browsers in without giving them the daemon's own token. A page token is derived from that token and
@@ -13,11 +19,19 @@ const random = (): string => randomBytes(24).toString('base64url');
 export class PageAccess {
   /** When each unused code expires. */
   private readonly codes = new Map<string, number>();
+  /** The ids that were logged out. They are not in the store, since a token works even when that is damaged. */
+  private readonly revoked: Set<string>;
+  private readonly revokedFile: string;
 
   constructor(
+    home: string,
     private readonly daemonToken: string,
     private readonly port: () => number,
-  ) {}
+    private readonly onRevoked: (token: string) => void,
+  ) {
+    this.revokedFile = join(home, 'page-logouts');
+    this.revoked = new Set(existsSync(this.revokedFile) ? readFileSync(this.revokedFile, 'utf8').split('\n') : []);
+  }
 
   /** The code is in the fragment, which a browser sends to nobody. */
   link(host: string): { url: string; expiresAt: string } {
@@ -38,10 +52,19 @@ export class PageAccess {
     );
   }
 
-  /** The page token that `given` claims to be, unless that has expired. */
+  /** The page token that `given` claims to be, unless that has expired or was logged out. */
   expected(given: string): string | undefined {
-    const [id = ''] = given.split('.');
-    return Number.parseInt(id, 10) > Date.now() ? this.tokenOf(id) : undefined;
+    const id = idOf(given);
+    return isCurrent(id) && !this.revoked.has(id) ? this.tokenOf(id) : undefined;
+  }
+
+  /** Returns whether it was a page token. */
+  logOut(token: string): boolean {
+    if (token !== this.expected(token)) return false;
+    this.revoked.add(idOf(token));
+    this.onRevoked(token);
+    writePrivateFile(this.revokedFile, [...this.revoked].filter(isCurrent).join('\n'));
+    return true;
   }
 
   /** While the daemon is down, any local program may take its port. That program cannot answer this. */

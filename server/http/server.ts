@@ -15,7 +15,7 @@ import {
 } from '../contract/routes.ts';
 import { invalidRequest, toSpoolError } from './errors.ts';
 import { EventStream } from './event-stream.ts';
-import { checkSite, checkToken } from './guard.ts';
+import { bearerOf, checkSite, checkToken } from './guard.ts';
 import { PageAccess } from './page-access.ts';
 import { servePage } from './page-files.ts';
 
@@ -38,6 +38,7 @@ type Answer<Name extends RouteName> = ResponseOf<Name> | Buffer | Readable | Eve
 export type Handlers = { [Name in RouteName]: (call: Call<Name>) => Answer<Name> | Promise<Answer<Name>> };
 
 export interface ServerOptions {
+  home: string;
   token: string;
   host: string;
   handlers: Handlers;
@@ -57,11 +58,19 @@ function noSchemas(): never {
 }
 
 /** Serves the contract's routes. Guards, validation, durability and error mapping are here, once, for all. */
-export function createServer({ token, host, handlers, committed, onFault }: ServerOptions): HttpServer {
+export function createServer({ home, token, host, handlers, committed, onFault }: ServerOptions): HttpServer {
   const hostInUrl = host.includes(':') ? `[${host}]` : host;
-  const streams = new Set<EventStream>();
+  /** Each with the token that opened it. */
+  const streams = new Map<EventStream, string>();
   let ownPort = 0;
-  const pageAccess = new PageAccess(token, () => ownPort);
+  const pageAccess = new PageAccess(
+    home,
+    token,
+    () => ownPort,
+    (revoked) => {
+      for (const [stream, bearer] of streams) if (bearer === revoked) stream.destroy();
+    },
+  );
 
   function refuse(reply: FastifyReply, thrown: unknown): void {
     let error = toSpoolError(thrown);
@@ -82,7 +91,7 @@ export function createServer({ token, host, handlers, committed, onFault }: Serv
       );
     }
     const stream = new EventStream(reply.hijack().raw);
-    streams.add(stream);
+    streams.set(stream, bearerOf(reply.request.headers));
     stream.onClose(() => streams.delete(stream));
     return stream;
   }
@@ -147,7 +156,7 @@ export function createServer({ token, host, handlers, committed, onFault }: Serv
     },
     async close() {
       // A clean end tells a listener that the daemon was stopped and did not crash.
-      for (const stream of streams) stream.end();
+      for (const stream of streams.keys()) stream.end();
       await app.close();
     },
   };

@@ -23,7 +23,10 @@ test('a link lets one browser in, and leaves no secret in the address or in a co
   await second.getByText('Nothing needs you').waitFor();
 
   await first.reload();
+  const asPage = { authorization: `Bearer ${await first.evaluate("localStorage.getItem('spool.token')")}` };
   await first.getByRole('button', { name: 'Log out' }).click();
+  await first.getByText('not logged in').waitFor();
+  expect((await spool.fetch('GET /v1/runs', undefined, asPage)).status).toBe(401);
   await first.reload();
   await first.getByText('not logged in').waitFor();
 });
@@ -55,6 +58,26 @@ test('after a crash in mid-stream the reply shows once, and what was typed meanw
 
   const said = await log.locator('.message p, .markdown').allInnerTexts();
   expect(said).toEqual(['Question one', 'The whole answer.', 'Question two', 'Second answer.']);
+});
+
+test('a draft that is sent again after a lost answer and a reload makes one run', async () => {
+  const spool = await startSpool({ model: await fakeModel(() => say('Heard.')) });
+  const page = await openPage(spool);
+  const box = page.getByLabel('Message', { exact: true });
+  await page.keyboard.press('n');
+  await page.getByLabel('Workspace').fill(spool.workspace);
+  for (const [index, text] of ['To a new session', 'To the same one'].entries()) {
+    await page.route('**/sessions/*/runs', (route) => route.fetch().then(() => route.abort()));
+    await box.fill(text);
+    await box.press('Enter');
+    await page.getByText('No answer from the daemon').waitFor();
+    await page.unrouteAll();
+    await page.reload();
+    await box.press('Enter');
+    await page.getByRole('log').getByText(text).waitFor();
+    await eventually(async () => expect(await box.inputValue()).toBe(''));
+    expect((await spool.api('GET /v1/runs')).items).toHaveLength(index + 1);
+  }
 });
 
 test('a program that takes the port of a dead daemon is never sent the token', async () => {

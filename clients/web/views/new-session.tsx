@@ -1,4 +1,5 @@
-import { useRef, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
+import { hasCode } from '../../sdk/error.ts';
 import { Composer } from '../conversation/composer.tsx';
 import { useQuery } from '../hooks.ts';
 import { useHost } from '../host.ts';
@@ -13,14 +14,18 @@ export function NewSession() {
   const [workspace, setWorkspace] = useState(localStorage.getItem(WORKSPACE_KEY) ?? '');
   const { data } = useQuery(() => client.call('GET /v1/sessions'), []);
   const known = new Set(data?.items.map((session) => session.worktree?.repository ?? session.workspace));
-  /** By workspace, so that a second try at a refused message makes no second session. */
-  const made = useRef(new Map<string, string>()).current;
 
   async function start(input: string, key: string): Promise<void> {
-    const id = made.get(workspace) ?? (await client.call('POST /v1/sessions', { body: { workspace } })).id;
-    made.set(workspace, id);
-    await client.send(id, { input }, key);
+    // A second try, also after a reload, goes to the session that the first one made.
+    const madeKey = `spool.made.${workspace}`;
+    const id = sessionStorage.getItem(madeKey) ?? (await client.call('POST /v1/sessions', { body: { workspace } })).id;
+    sessionStorage.setItem(madeKey, id);
     rememberWorkspace(workspace);
+    await client.send(id, { input }, key).catch((error) => {
+      if (hasCode(error, 'session_not_found')) sessionStorage.removeItem(madeKey);
+      throw error;
+    });
+    sessionStorage.removeItem(madeKey);
     openSession(id);
   }
 
