@@ -5,12 +5,13 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
+import type { JsonObject } from '../server/contract/common.ts';
 import type { Verification } from '../server/contract/reviews.ts';
 import type { TeamStatus } from '../server/contract/team.ts';
 import { callTool, type FakeModel, fakeModel } from './support/fake-model.ts';
 import { type Files, scratchFolder, writeFiles } from './support/files.ts';
 import { git, initRepository } from './support/git.ts';
-import { finding, green, red, review, verify } from './support/reviews.ts';
+import { finding, green, only, red, review, verify } from './support/reviews.ts';
 import { eventually, startSpool, type TestSpool } from './support/spool.ts';
 import { callStore, TestTeam, verdictOn } from './support/team.ts';
 
@@ -135,7 +136,7 @@ test('where two disagree RED stands, until a forced review supersedes it or a pu
 });
 
 test("a push shares what was reviewed in another clone, and a teammate's RED is not escaped by an edit elsewhere", async () => {
-  const model = await fakeModel([green(), red(vague), red(vague)]);
+  const model = await fakeModel([green(), red(vague)]);
   const team = await TestTeam.create();
   const [{ url }, token, ada, bob] = await Promise.all([
     team.serve(),
@@ -158,7 +159,54 @@ test("a push shares what was reviewed in another clone, and a teammate's RED is 
 
   writeFiles(ada.workspace, { 'other.txt': 'Edited.' });
   git(ada.workspace, 'commit', '-m', 'Change', 'other.txt');
-  expect((await review(ada)).status).toBe('RED');
+  expect((await review(ada)).checks).toMatchObject([{ status: 'RED', source: 'team' }]);
+});
+
+test("a teammate's verdict on a part carries over while its reviewer's lookups hold, which the store cannot read", async () => {
+  const model = await fakeModel(({ afterTools }) => (afterTools ? green() : callTool('grep', { pattern: MARKER })));
+  const team = await TestTeam.create();
+  const [{ url }, token, ada, bob] = await Promise.all([
+    team.serve(),
+    team.token('ada'),
+    member(model, {}),
+    member(model, {}),
+  ]);
+  for (const spool of [ada, bob]) {
+    writeFiles(initRepository(spool.workspace, { 'other.txt': '' }), { 'notes/a.md': MARKER });
+    await spool.api('POST /v1/team/login', login(spool, url, token));
+  }
+  const sourceAfter = async (text: string) => {
+    writeFiles(bob.workspace, { 'other.txt': text });
+    git(bob.workspace, 'commit', '-m', 'Change', 'other.txt');
+    return only(await review(bob)).source;
+  };
+  await review(ada);
+
+  expect(await sourceAfter('Unrelated.')).toBe('team');
+  expect(await sourceAfter(`Calls ${MARKER}.`)).toBe('executed');
+  expect(await team.dump()).not.toContain(MARKER);
+});
+
+test("a teammate's result must match the eval's schema", async () => {
+  const files = project(`${agentEval('clarity')}pass_schema = { type = "object", required = ["covered"] }\n`);
+  const team = await TestTeam.create();
+  const [{ url }, token, ada] = await Promise.all([
+    team.serve(),
+    team.token('bob'),
+    member(await fakeModel([]), files),
+  ]);
+  await ada.api('POST /v1/team/login', login(ada, url, token));
+  const { key } = only(await verify(ada, { dryRun: true }));
+  const given = async (result: JsonObject) => {
+    await callStore(`${url}/v1/records`, token, { records: [verdictOn('', { key, result })] });
+    return only(await verify(ada, { reuseOnly: true }));
+  };
+
+  expect(await given({ verdict: 'GREEN' })).toMatchObject({
+    status: 'UNREVIEWED',
+    notes: expect.arrayContaining([expect.stringContaining('Ignored a verdict from bob')]),
+  });
+  expect(await given({ verdict: 'GREEN', covered: [] })).toMatchObject({ status: 'GREEN', source: 'team' });
 });
 
 test('a sign-off is shared only by a token with the scope human, and no other record stands in for it', async () => {

@@ -205,12 +205,16 @@ test('a small change is re-reviewed from its diff, and findings keep their ids',
   expect(model.requests[1]?.lastUserText).toMatch(/A typo[\s\S]*500\t\+fixed 500/);
   expect(second.usage.inputTokens).toBeLessThan(first.usage.inputTokens / 5);
 
-  next = answer({ verdict: 'GREEN', fixed: [] });
-  expect((await edit(`${text}more\n`)).error?.message).toContain(`these are not: ${typo}`);
+  for (const silent of [answer({ verdict: 'GREEN', fixed: [] }), green(), red(finding('notes/a.md', 1))]) {
+    next = silent;
+    expect((await edit(`${text}more\n`)).error?.message).toContain(`these are not: ${typo}`);
+  }
   next = green();
+  const rewritten = await edit(text.replace('line 900 ', 'fixed 900 '));
+  expect(rewritten, 'the diff shows what became of its line').toMatchObject({ status: 'GREEN', fixed: [{ id: typo }] });
   const chain = [];
-  for (let round = 0; round < 5; round++) chain.push((await edit(`${text}more\n`)).incremental);
-  expect(chain).toEqual([true, true, true, true, false]);
+  for (let round = 0; round < 4; round++) chain.push((await edit(`${text}more\n`)).incremental);
+  expect(chain).toEqual([true, true, true, false]);
   expect((await edit(`${text}more\n`, { config: { effort: 'high' } })).incremental).toBe(false);
   expect((await edit(numbered(2000, 'row'), { config: { effort: 'high' } })).incremental).toBe(false);
 });
@@ -318,6 +322,30 @@ test('a bad key stops a verification at its first failure, and --max-cost at its
   const bounded = await verify(spool, { maxCostUsd: 0.09, env: { OPENAI_API_KEY: 'key' } });
   expect(bounded).toMatchObject({ status: 'ERROR', counts: { GREEN: 2, ERROR: 4 }, usage: { costUsd: 0.1 } });
   expect(bounded.checks.at(-1)?.error?.code).toBe('max_cost_reached');
+});
+
+test('reviews that run at once pass --max-cost by one request at most, and it is refused where it cannot bind', async () => {
+  // $0.46 a request, which is well over what a review is expected to cost.
+  let usage = { inputTokens: 80_000, outputTokens: 30_000 };
+  const model = await fakeModel(({ afterTools }) => (afterTools ? green({ usage }) : callTool('list', {}, { usage })));
+  const files = {
+    ...many(16),
+    ...Object.fromEntries(Array.from({ length: 16 }, (_, n) => [`part${n}/b.txt`, numbered(3000)])),
+  };
+  const spool = await startSpool({ model, files });
+  const unpriced = await spool.cli(['verify', '--max-cost', '2']);
+  expect([unpriced.code, unpriced.stderr]).toEqual([2, expect.stringContaining('price of fake/model is unknown')]);
+  expect(model.requests).toEqual([]);
+
+  spool.configure({ model: 'openai/gpt-6.2-sol', providers: { openai: { base_url: model.url } } });
+  const limited = { maxCostUsd: 2, env: { OPENAI_API_KEY: 'key' } };
+  const { counts, usage: spent } = await verify(spool, limited);
+  expect(spent.costUsd).toBeLessThan(2.5);
+  expect(counts.GREEN).toBeGreaterThan(0);
+
+  usage = { inputTokens: 0, outputTokens: 0 };
+  const { checks } = await verify(spool, { ...limited, force: true });
+  expect(checks.at(-1)?.error?.message).toContain('did not say what');
 });
 
 test('bad declarations are refused with their file and key, before any model call', async () => {

@@ -36,8 +36,18 @@ export const SharedVerdict = z.object({
   incremental: z.boolean(),
   createdAt: z.int().min(0).max(Date.UTC(9999, 0)).describe('Milliseconds since 1970'),
   supersedes: z.array(RecordId).describe('The records of this key that a forced review replaces'),
+  part: z
+    .object({
+      diffKey: Key.describe('Its key without the rest of the snapshot'),
+      lookups: z.string().describe("Its reviewer's tool calls and the hashes of their results, encrypted"),
+    })
+    .optional()
+    .describe('Set for a part of a change, whose verdict can carry over to another snapshot'),
 });
 export type SharedVerdict = z.infer<typeof SharedVerdict>;
+
+/** The key by which a lookup finds it. */
+export const filedUnder = ({ key, part }: SharedVerdict): string => part?.diffKey ?? key;
 
 export const TeamRecord = SharedVerdict.extend({ publisher: OwnerName });
 export type TeamRecord = z.infer<typeof TeamRecord>;
@@ -59,11 +69,14 @@ export type PublishResponse = z.infer<typeof PublishResponse>;
 /** One check of a verification, as the team is asked about it. */
 export interface Wanted {
   key: string;
+  filedUnder: string;
   kind: EvalKind;
   /** The newest verdict for this key that was made in this state folder. */
   own?: SharedVerdict;
   /** Whether a teammate's verdict is one that this eval could have given. */
-  accepts?(verdict: SharedVerdict): boolean;
+  accepts(verdict: SharedVerdict): Promise<boolean>;
+  /** Whether a verdict that is filed with this one, and has another key, holds for it too. */
+  carriesOver(verdict: SharedVerdict): Promise<boolean>;
 }
 
 export interface TeamAnswer {

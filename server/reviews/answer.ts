@@ -7,7 +7,7 @@ import type { AgentEval } from '../config/artifacts.ts';
 import { check } from '../config/parse.ts';
 import type { JsonObject } from '../contract/common.ts';
 import { messageOf } from '../contract/errors.ts';
-import { Colour, Priority, type RecordedFinding } from '../contract/reviews.ts';
+import { Colour, Priority } from '../contract/reviews.ts';
 import { sha256 } from '../store/hash.ts';
 import { isAtOrAbove } from './dismissals.ts';
 import type { ReportedFinding } from './finding-ids.ts';
@@ -44,8 +44,8 @@ export interface ValidAnswer {
 
 export type Criteria = Pick<AgentEval, 'red_at' | 'pass_schema' | 'fail_schema'>;
 
-/** Holds a reviewer's answer to the rules that need no files. `earlier` are the findings that it was asked about. */
-export async function parseAnswer(text: string, criteria: Criteria, earlier: RecordedFinding[]): Promise<ValidAnswer> {
+/** Holds a reviewer's answer to the rules that need no files. */
+export async function parseAnswer(text: string, criteria: Criteria): Promise<ValidAnswer> {
   let result: JsonObject;
   try {
     result = JSON.parse(withoutFence(text));
@@ -53,43 +53,37 @@ export async function parseAnswer(text: string, criteria: Criteria, earlier: Rec
     throw new InvalidAnswer(`it is not one JSON object (${messageOf(error)})`);
   }
   const { verdict, findings } = check(Answer, result, (problem) => new InvalidAnswer(problem.replace(/\.$/, '')));
-  const problem =
-    contradiction(verdict, findings, criteria.red_at) ??
-    unaccounted(earlier, findings, result.fixed) ??
-    (await schemaProblem(result, verdict === 'GREEN' ? criteria.pass_schema : criteria.fail_schema));
+  const answer = { verdict, findings, result };
+  const problem = await problemWith(answer, criteria);
   if (problem) throw new InvalidAnswer(problem);
-  return { verdict, findings, result };
+  return answer;
 }
 
-export function contradiction(verdict: Colour, findings: { priority: Priority }[], redAt: Priority) {
-  const blocking = findings.find(({ priority }) => isAtOrAbove(priority, redAt));
-  if (verdict === 'RED' && !blocking) return `RED needs a finding of priority ${redAt} or graver`;
+/** Why an eval could not have given this answer, whether it comes from a reviewer or from a teammate. */
+export async function problemWith({ verdict, findings, result }: ValidAnswer, criteria: Criteria) {
+  const blocking = findings.find(({ priority }) => isAtOrAbove(priority, criteria.red_at));
+  if (verdict === 'RED' && !blocking) return `RED needs a finding of priority ${criteria.red_at} or graver`;
   if (verdict === 'GREEN' && blocking) return `with a ${blocking.priority} finding the verdict must be RED`;
-  return undefined;
+  const schema = verdict === 'GREEN' ? criteria.pass_schema : criteria.fail_schema;
+  return schema && unlessPassed([schema, result], () => schemaProblem(result, schema));
 }
 
-/** With no list of fixed ones, what is not reported again is fixed. With a list, each must be in one or the other. */
-function unaccounted(earlier: RecordedFinding[], findings: ReportedFinding[], fixed: unknown): string | undefined {
-  if (!Array.isArray(fixed)) return undefined;
-  const stands = (old: RecordedFinding) => findings.some(({ id, title }) => (id ? id === old.id : title === old.title));
-  const unclear = earlier.filter((old) => stands(old) === fixed.includes(old.id)).map(({ id }) => id);
-  if (unclear.length === 0) return undefined;
-  return `each earlier finding must be either in "findings" or in "fixed", and these are not: ${unclear.join(', ')}`;
-}
+export const requireValidSchema = (schema: JsonObject, name: string) =>
+  unlessPassed([schema], async () => void (await compileSchema(schema, name)));
+
+const passed = new LRUCache<string, true>({ max: 4000 });
 
 /** Compiling takes milliseconds, which a verification with nothing to do should not pay for each eval. */
-const validSchemas = new LRUCache<string, true>({ max: 2000 });
-
-export async function requireValidSchema(schema: JsonObject, name: string): Promise<void> {
-  const hash = sha256(JSON.stringify(schema));
-  if (validSchemas.has(hash)) return;
+async function unlessPassed(subject: JsonObject[], findProblem: () => Promise<string | undefined>) {
+  const hash = sha256(JSON.stringify(subject));
+  if (passed.get(hash)) return undefined;
   await setImmediate();
-  await compileSchema(schema, name);
-  validSchemas.set(hash, true);
+  const problem = await findProblem();
+  if (!problem) passed.set(hash, true);
+  return problem;
 }
 
-async function schemaProblem(result: JsonObject, schema: JsonObject | undefined): Promise<string | undefined> {
-  if (!schema) return undefined;
+async function schemaProblem(result: JsonObject, schema: JsonObject): Promise<string | undefined> {
   // A closed schema should not have to list the fields that every answer has.
   const written = JSON.stringify(schema);
   const isOwn = (field: string) => !['verdict', 'findings', 'fixed'].includes(field) || written.includes(`"${field}"`);

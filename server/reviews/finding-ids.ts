@@ -14,6 +14,10 @@ const SAME_PROBLEM = 0.5;
 const anchorOf = (line = ''): string => sha256(line.replace(/\s+/g, '')).slice(0, 16);
 const wordsOf = (title: string): string[] => title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [title];
 
+/** Whether the line that a finding was about has been rewritten or removed. */
+export const isGone = ({ path, anchor }: AnchoredFinding, linesOf: (path: string) => string[]): boolean =>
+  !linesOf(path).some((line) => anchorOf(line) === anchor);
+
 function likeness(a: string, b: string): number {
   const [left, right] = [new Set(wordsOf(a)), new Set(wordsOf(b))];
   return [...left].filter((word) => right.has(word)).length / Math.max(left.size, right.size);
@@ -32,14 +36,15 @@ export function identify(
 ): AnchoredFinding[] {
   const findings = reported.map((each) => ({ ...each, anchor: anchorOf(linesOf(each.path)[each.line - 1]) }));
   type Reported = (typeof findings)[number];
-  const isGone = ({ path, anchor }: AnchoredFinding) => !linesOf(path).some((line) => anchorOf(line) === anchor);
   const sameLine = (now: Reported, then: AnchoredFinding) => now.path === then.path && now.anchor === then.anchor;
   const surestFirst: ((now: Reported, then: AnchoredFinding) => boolean)[] = [
     (now, then) => now.id === then.id,
     (now, then) => sameLine(now, then) && likeness(now.title, then.title) === 1,
     (now, then) => sameLine(now, then) && likeness(now.title, then.title) >= SAME_PROBLEM,
     (now, then) =>
-      now.path === then.path && likeness(now.title, then.title) === 1 && (now.line === then.line || isGone(then)),
+      now.path === then.path &&
+      likeness(now.title, then.title) === 1 &&
+      (now.line === then.line || isGone(then, linesOf)),
   ];
 
   const ids = new Map<Reported, string>();

@@ -72,11 +72,12 @@ export class ChangePlanner {
     for (const { name: partName, pieces } of split(reviewable, Math.min(PART_BYTES, roomOf(pin)))) {
       const diff = pieces.map(({ text }) => text).join('');
       const scope = { selectors: pieces.map(({ path }) => selectorOfPath(path)), hidden: [] };
-      const diffKey = keyOf(CHANGE_EVAL, { settings, digest: sha256(diff) });
+      const diffHash = sha256(diff);
+      const diffKey = keyOf(CHANGE_EVAL, { settings, digest: diffHash });
       const task: AgentTask = {
         ...{ kind: 'agent', instruction: CHANGE_INSTRUCTION, red_at: DEFAULT_RED_AT, reviewer: 0, scope, settings },
         digest: await this.inputs.digest(snapshot, scope),
-        part: { diff, diffKey, earlier },
+        part: { diff, diffHash, diffKey, earlier },
       };
       const key = sha256(diffKey + (await this.inputs.digest(snapshot, WHOLE_PROJECT)));
       checks.push({ eval: `${CHANGE_EVAL}/${partName}`, kind: 'agent', key, waitsFor: [], task, notes: [] });

@@ -1,21 +1,19 @@
 import type { Environment } from '../contract/common.ts';
 import type { SharedVerdict, Wanted } from '../contract/team-store.ts';
-import { randomId, sha256 } from '../store/hash.ts';
-import type { ToolContext } from '../tools/tool.ts';
-import { contradiction } from './answer.ts';
+import { problemWith } from './answer.ts';
 import { isOutside } from './inputs.ts';
 import type { Parts } from './parts.ts';
-import { WHOLE_PROJECT } from './plan-change.ts';
 import { some } from './prompt.ts';
-import { isSameJson, type Plan, type Planned, type PlannedCheck, type Task } from './task.ts';
-import { type Basis, isReusable } from './verdicts.ts';
+import { Replay } from './replay.ts';
+import { isSameJson, type Plan, type Planned, type PlannedCheck, partOf, type Task } from './task.ts';
+import { isReusable } from './verdicts.ts';
 import type { NewCheck } from './verification-table.ts';
 
 /** Whether a teammate's verdict is one that this task could have given. */
-function couldGive(task: Task, shared: SharedVerdict): boolean {
-  const { verdict, findings } = shared;
+async function couldGive(task: Task, shared: SharedVerdict): Promise<boolean> {
+  const { findings } = shared;
   if (task.kind !== 'agent') return findings.length === 0 && isReusable(shared);
-  return !contradiction(verdict, findings, task.red_at) && findings.every(({ path }) => !isOutside(path));
+  return findings.every(({ path }) => !isOutside(path)) && !(await problemWith(shared, task));
 }
 
 /** Finds the verdicts that still hold, and says why one does not. */
@@ -25,12 +23,7 @@ export class Reuse {
   async find(plan: Plan, planned: Planned, env: Environment | undefined) {
     const { verdicts } = this.parts;
     const { workspace, force, dryRun, reuseOnly } = plan.request;
-    if (!force) await this.carryOver(plan, planned);
-    const newest = new Map(planned.checks.map(({ key }) => [key, verdicts.newest(key)]));
-    const wanted = planned.checks.flatMap(({ key, kind, task }): Wanted[] =>
-      task ? [{ key, kind, own: newest.get(key), accepts: (verdict) => couldGive(task, verdict) }] : [],
-    );
-    const team = await this.parts.team.lookUp(wanted, { workspace, env });
+    const { newest, team } = await this.lookUp(plan, planned, env);
     const fromTeam = new Map(team.verdicts.map((record) => [record.key, record]));
 
     const checks: NewCheck[] = [];
@@ -43,43 +36,46 @@ export class Reuse {
           ? { source: 'reused', verdictId: own.id }
           : undefined;
       const why = task && !found && (dryRun || reuseOnly) ? [await this.whyNot(plan, check, task)] : [];
-      const notes = found ? (team.notes.get(key) ?? []) : [...why, ...check.notes];
+      const notes = [...why, ...(found ? [] : check.notes), ...(force ? [] : (team.notes.get(key) ?? []))];
       checks.push({ ...check, found, notes });
     }
     return { checks, warnings: team.warnings };
   }
 
-  /** Gives a part the verdict of the same diff in an earlier snapshot, if all that its reviewer looked up is the same. */
-  private async carryOver({ snapshot, request }: Plan, { checks: planned, pins: [pin] }: Planned): Promise<void> {
-    const { verdicts, checkouts, toolbox } = this.parts;
-    const holder = randomId();
-    const holds = async ({ reads = [] }: Basis): Promise<boolean> => {
-      for (const { call, result } of reads) {
-        const workspace = await checkouts.hold(holder, snapshot.tree, WHOLE_PROJECT);
-        // Tools that only read use nothing else of a context.
-        const context = { workspace, pin, signal: new AbortController().signal } as ToolContext;
-        if (sha256((await toolbox.run(call, context)).text) !== result) return false;
-      }
-      return true;
-    };
+  /** The newest verdict of each key that was made here, and what the team has in its place. */
+  private async lookUp({ snapshot, request }: Plan, { checks, pins: [pin] }: Planned, env: Environment | undefined) {
+    const { workspace, force } = request;
+    const replay = new Replay(this.parts, snapshot.tree, pin);
     try {
-      for (const { key, task } of planned) {
-        if (task?.kind !== 'agent' || !task.part) continue;
-        const { diffKey } = task.part;
-        for (const { shared, basis, checkId, sessionId } of verdicts.ofDiff(diffKey)) {
-          if (shared.key === key || verdicts.isOverruled(shared)) break;
-          if (!basis || !(await holds(basis))) {
-            if (basis?.forced) break;
-            continue;
-          }
-          const { id, createdAt, supersedes, ...judged } = shared;
-          const { workspace } = request;
-          verdicts.add({ ...judged, key, diffKey, workspace, forced: false, checkId, sessionId, basis });
-          break;
-        }
-      }
+      for (const check of force ? [] : checks) await this.carryOver(check, workspace, replay);
+      const newest = new Map(checks.map(({ key }) => [key, this.parts.verdicts.newest(key)]));
+      const wanted = checks.flatMap(({ key, kind, task }): Wanted | [] => {
+        if (!task) return [];
+        const part = partOf(task);
+        return {
+          ...{ key, kind, filedUnder: part?.diffKey ?? key, own: newest.get(key) },
+          accepts: (verdict) => couldGive(task, verdict),
+          carriesOver: async (verdict) => !force && !!part && replay.holds(verdict.part?.lookups, part.diffHash),
+        };
+      });
+      return { newest, team: await this.parts.team.lookUp(wanted, { workspace, env }) };
     } finally {
-      checkouts.release(holder);
+      replay.close();
+    }
+  }
+
+  /** Gives a part the verdict of the same diff in an earlier snapshot, if all that its reviewer looked up is the same. */
+  private async carryOver({ key, task }: PlannedCheck, workspace: string, replay: Replay): Promise<void> {
+    const { verdicts } = this.parts;
+    const part = partOf(task);
+    if (!part) return;
+    for (const { shared, basis, checkId, sessionId } of verdicts.ofDiff(part.diffKey)) {
+      if (shared.key === key || verdicts.isOverruled(shared)) return;
+      if (basis && (await replay.holds(shared.part?.lookups, part.diffHash))) {
+        const { id, createdAt, supersedes, ...judged } = shared;
+        return void verdicts.add({ ...judged, key, workspace, forced: false, checkId, sessionId, basis });
+      }
+      if (basis?.forced) return;
     }
   }
 

@@ -79,10 +79,10 @@ export class ReviewerRole implements Role {
     const judgement = this.judgements.get(run.id);
     this.judgements.delete(run.id);
     if (ending.status === 'done' && judgement) {
-      const { key, workspace, forced, task, chain } = job;
+      const { key, workspace, forced, chain } = job;
       const verdictId = verdicts.add({
         ...{ key, workspace, forced, kind: 'agent', checkId: id, sessionId, usage, ...judgement },
-        ...{ reference: referenceOf(sessionId), incremental: chain > 0, diffKey: task.part?.diffKey },
+        ...{ reference: referenceOf(sessionId), incremental: chain > 0 },
       });
       attempts.end(id, usage, { verdictId });
     } else {

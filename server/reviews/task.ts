@@ -23,7 +23,7 @@ export interface AgentTask extends TaskOfAnyKind, Criteria {
   /** Its place in the verification's `reviewers`. */
   reviewer: number;
   /** Set for a part of a change. Its reviewer is shown the diff, and may read the whole snapshot. */
-  part?: { diff: string; diffKey: string; earlier: AnchoredFinding[] };
+  part?: { diff: string; diffHash: string; diffKey: string; earlier: AnchoredFinding[] };
 }
 
 export interface CommandTask extends TaskOfAnyKind {
@@ -42,6 +42,8 @@ export interface HumanTask extends TaskOfAnyKind {
 
 /** What it takes to give a check its verdict. */
 export type Task = AgentTask | CommandTask | HumanTask;
+
+export const partOf = (task: Task | undefined) => (task?.kind === 'agent' ? task.part : undefined);
 
 export const keyOf = (evalId: string, { settings, digest }: Pick<Task, 'settings' | 'digest'>): string =>
   sha256(JSON.stringify([evalId, settings, digest]));

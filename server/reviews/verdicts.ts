@@ -1,6 +1,5 @@
 import { LRUCache } from 'lru-cache';
 import type { JsonObject } from '../contract/common.ts';
-import type { ToolCall } from '../contract/events.ts';
 import type { Priority, RecordedFinding } from '../contract/reviews.ts';
 import type { SharedVerdict, TeamRecord } from '../contract/team-store.ts';
 import { randomId } from '../store/hash.ts';
@@ -20,8 +19,6 @@ export interface Basis {
   /** Of its findings, in order. */
   anchors?: string[];
   fixed?: RecordedFinding[];
-  /** For a part of a change: each tool call, and the hash of its result. */
-  reads?: { call: ToolCall; result: string }[];
   /** For a part of a change: no older verdict on its diff carries over. */
   forced?: boolean;
   notes?: string[];
@@ -41,7 +38,6 @@ export interface NewVerdict extends Omit<SharedVerdict, 'id' | 'createdAt' | 'su
   forced: boolean;
   checkId: string | null;
   sessionId?: string | null;
-  diffKey?: string | undefined;
   basis: Basis;
   output?: string;
 }
@@ -125,7 +121,7 @@ export class Verdicts {
   }
 
   /** Returns its id. */
-  add({ workspace, forced, checkId, sessionId, diffKey, basis, output, ...judged }: NewVerdict): string {
+  add({ workspace, forced, checkId, sessionId, basis, output, ...judged }: NewVerdict): string {
     const sql = 'SELECT id FROM verdicts WHERE key = ? AND publisher IS NULL';
     const supersedes = forced ? this.store.all<{ id: string }>(sql, judged.key).map(({ id }) => id) : [];
     const verdict: SharedVerdict = { id: randomId() + randomId(), ...judged, supersedes, createdAt: Date.now() };
@@ -133,7 +129,7 @@ export class Verdicts {
       this.store.run(
         `INSERT INTO verdicts (id, key, workspace, check_id, session_id, diff_key, shared, basis, output)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-        ...[verdict.id, verdict.key, workspace, checkId, sessionId ?? null, diffKey ?? null],
+        ...[verdict.id, verdict.key, workspace, checkId, sessionId ?? null, verdict.part?.diffKey ?? null],
         ...[JSON.stringify(verdict), JSON.stringify(basis), output ?? null],
       );
       if (isReusable(verdict)) this.shared.made(verdict, { workspace, forced });

@@ -1,7 +1,7 @@
 import type { Environment } from '../contract/common.ts';
 import { SpoolError } from '../contract/errors.ts';
 import type { TeamLogin, TeamPush, TeamStatus } from '../contract/team.ts';
-import { type SharedVerdict, type TeamAnswer, TokenHolder, type Wanted } from '../contract/team-store.ts';
+import { filedUnder, type SharedVerdict, type TeamAnswer, TokenHolder, type Wanted } from '../contract/team-store.ts';
 import type { Store } from '../store/store.ts';
 import { findWorkspace } from '../workspace/root.ts';
 import { type Access, accessOf, LoginFile, storeToken, storeUrl } from './access.ts';
@@ -49,7 +49,7 @@ export class TeamClient {
     const url = access?.url ?? this.copy.urlOf(workspace);
     if (!url) return { verdicts: [], notes: new Map(), warnings: [] };
 
-    const keys = [...new Set(wanted.map(({ key }) => key))];
+    const keys = [...new Set(wanted.map((check) => check.filedUnder))];
     const warnings: string[] = [];
     if (access) {
       try {
@@ -68,7 +68,7 @@ export class TeamClient {
   made(verdict: SharedVerdict, { workspace, forced }: { workspace: string; forced: boolean }): void {
     const url = this.copy.urlOf(workspace);
     if (!url) return;
-    const replaced = forced ? this.known(workspace, url, [verdict.key]).map(({ id }) => id) : [];
+    const replaced = forced ? this.known(workspace, url, [filedUnder(verdict)]).map(({ id }) => id) : [];
     this.outbox.add(workspace, { ...verdict, supersedes: [...new Set([...verdict.supersedes, ...replaced])] });
     this.courier(workspace).deliverSoon();
   }

@@ -1,4 +1,4 @@
-import type { TeamRecord } from '../contract/team-store.ts';
+import { filedUnder, type TeamRecord } from '../contract/team-store.ts';
 import type { Store } from '../store/store.ts';
 
 const OF_KEYS = 'FROM team_records WHERE url = ? AND key IN (SELECT value FROM json_each(?))';
@@ -41,7 +41,7 @@ export class OfflineCopy {
     this.store.run(
       'INSERT OR IGNORE INTO team_records VALUES (?, ?, ?, ?)',
       url,
-      record.key,
+      filedUnder(record),
       record.id,
       JSON.stringify(record),
     );
@@ -54,7 +54,7 @@ export class OfflineCopy {
   async refresh(url: string, keys: string[], fetch: () => Promise<TeamRecord[]>): Promise<void> {
     const rows = this.store.all<{ key: string; id: string }>(`SELECT key, id ${OF_KEYS}`, url, JSON.stringify(keys));
     const gone = new Map(rows.map((row) => [row.key + row.id, row]));
-    for (const record of await fetch()) if (!gone.delete(record.key + record.id)) this.add(url, record);
+    for (const record of await fetch()) if (!gone.delete(filedUnder(record) + record.id)) this.add(url, record);
     for (const { key, id } of gone.values()) {
       this.store.run('DELETE FROM team_records WHERE url = ? AND key = ? AND id = ?', url, key, id);
     }

@@ -1,4 +1,4 @@
-import { SharedVerdict, teamLimits } from '../contract/team-store.ts';
+import { filedUnder, SharedVerdict, teamLimits } from '../contract/team-store.ts';
 import type { Store } from '../store/store.ts';
 
 export interface Letter {
@@ -22,7 +22,7 @@ export class Outbox {
       Buffer.byteLength(json) > teamLimits.recordBytes ? `It is over ${teamLimits.recordBytes} bytes.` : null;
     this.store.run(
       'INSERT OR IGNORE INTO team_outbox (workspace, key, id, verdict, refusal) VALUES (?, ?, ?, ?, ?)',
-      ...[workspace, verdict.key, verdict.id, json, refusal],
+      ...[workspace, filedUnder(verdict), verdict.id, json, refusal],
     );
   }
 

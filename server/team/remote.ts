@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { Problem } from '../contract/common.ts';
 import { codeOf, messageOf, SpoolError } from '../contract/errors.ts';
-import { LookupResponse, TeamRecord, teamLimits } from '../contract/team-store.ts';
+import { filedUnder, LookupResponse, TeamRecord, teamLimits } from '../contract/team-store.ts';
 import { readBody, send, succeeded } from '../providers/transport.ts';
 import type { Access } from './access.ts';
 
@@ -64,7 +64,7 @@ export async function fetchRecords(access: Access, keys: string[], warnings: str
     const { records } = await ask(access, '/v1/lookup', LookupResponse, { body: JSON.stringify({ keys: [...asked] }) });
     for (const record of records) {
       const { data } = TeamRecord.safeParse(record);
-      if (data && asked.has(data.key)) valid.push(data);
+      if (data && asked.has(filedUnder(data))) valid.push(data);
       else invalid++;
     }
   }

@@ -1,4 +1,4 @@
-import type { SharedVerdict, TeamAnswer, Wanted } from '../contract/team-store.ts';
+import { filedUnder, type SharedVerdict, type TeamAnswer, type Wanted } from '../contract/team-store.ts';
 
 /** `publisher` is absent from a verdict that was made here and is not published yet. */
 export type Candidate = SharedVerdict & { publisher?: string };
@@ -22,24 +22,30 @@ function settle(live: Candidate[], ownId: string | undefined): { stands?: Candid
 }
 
 /** Which verdict stands for each key, of those that are `known` of the team and the check's own. */
-export function settleAll(wanted: Wanted[], known: Candidate[], warnings: string[]): TeamAnswer {
-  const byKey = new Map<string, Candidate[]>(wanted.map(({ key }) => [key, []]));
-  for (const candidate of known) byKey.get(candidate.key)?.push(candidate);
+export async function settleAll(wanted: Wanted[], known: Candidate[], warnings: string[]): Promise<TeamAnswer> {
+  const filed = new Map<string, Candidate[]>(wanted.map((check) => [check.filedUnder, []]));
+  for (const candidate of known) filed.get(filedUnder(candidate))?.push(candidate);
 
   const answer: TeamAnswer = { verdicts: [], notes: new Map(), warnings };
-  for (const { key, kind, own, accepts = () => true } of new Map(wanted.map((check) => [check.key, check])).values()) {
-    const ofKey = byKey.get(key) ?? [];
-    // The kind matters: without it, the scope `publish` could stand in for a sign-off.
-    const fitting = ofKey.filter((other) => other.id === own?.id || (other.kind === kind && accepts(other)));
-    const ignored = ofKey.filter((other) => !fitting.includes(other));
+  for (const check of wanted) {
+    const { key, kind, own } = check;
+    const [fitting, ignored]: [Candidate[], Candidate[]] = [[], []];
+    for (const other of filed.get(check.filedUnder) ?? []) {
+      // The kind matters: without it, the scope `publish` could stand in for a sign-off.
+      const fits = other.id === own?.id || (other.kind === kind && (await check.accepts(other)));
+      (fits ? fitting : ignored).push(other);
+    }
     if (own && !fitting.some(({ id }) => id === own.id)) fitting.push(own);
+    const live: Candidate[] = [];
+    for (const other of unsuperseded(fitting))
+      if (other.key === key || (await check.carriesOver(other))) live.push(other);
 
-    const { stands, notes } = settle(unsuperseded(fitting), own?.id);
+    const { stands, notes } = settle(live, own?.id);
     notes.push(
       ...ignored.map(({ publisher = 'you' }) => `Ignored a verdict from ${publisher} that this eval cannot give.`),
     );
     if (notes.length > 0) answer.notes.set(key, notes);
-    if (stands && stands.id !== own?.id) answer.verdicts.push({ publisher: 'you', ...stands });
+    if (stands && stands.id !== own?.id) answer.verdicts.push({ publisher: 'you', ...stands, key });
   }
   return answer;
 }

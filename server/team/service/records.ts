@@ -1,6 +1,6 @@
 import { check } from '../../config/parse.ts';
 import { messageOf } from '../../contract/errors.ts';
-import { type PublishResponse, SharedVerdict, teamLimits } from '../../contract/team-store.ts';
+import { filedUnder, type PublishResponse, SharedVerdict, teamLimits } from '../../contract/team-store.ts';
 import type { Database } from './database.ts';
 import type { Token } from './tokens.ts';
 
@@ -11,7 +11,7 @@ function admit(sent: unknown, { name, scopes }: Token): { key: string; id: strin
   if (!scopes.includes(scope)) throw new Error(`The token lacks the scope ${scope}.`);
   const json = JSON.stringify({ ...verdict, publisher: name });
   if (Buffer.byteLength(json) > teamLimits.recordBytes) throw new Error(`It is over ${teamLimits.recordBytes} bytes.`);
-  return { key: verdict.key, id: verdict.id, json };
+  return { key: filedUnder(verdict), id: verdict.id, json };
 }
 
 export class Records {
