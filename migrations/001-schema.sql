@@ -348,6 +348,24 @@ CREATE TABLE latest_verdicts (
   PRIMARY KEY (workspace, verification_kind, eval)
 ) STRICT, WITHOUT ROWID;
 
+-- What no snapshot holds and a command can read, as last seen. A path that ends in a slash is a whole folder.
+CREATE TABLE unseen_files (
+  workspace TEXT NOT NULL,
+  path TEXT NOT NULL,
+  stamp TEXT NOT NULL,
+  -- Rises within a workspace at each change that no command eval made.
+  generation INTEGER NOT NULL,
+  PRIMARY KEY (workspace, path)
+) STRICT, WITHOUT ROWID;
+
+-- The generation of those files with which a command's key was last run, or first reused, in a workspace.
+CREATE TABLE command_uses (
+  workspace TEXT NOT NULL,
+  key TEXT NOT NULL,
+  generation INTEGER NOT NULL,
+  PRIMARY KEY (workspace, key)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE fixes (
   run_id TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
   findings TEXT NOT NULL,

@@ -21,9 +21,6 @@ export interface Patient {
 
 type Finding = Partial<Omit<DoctorCheck, 'name'>> & { message: string };
 
-const reviewsCheck = ({ reviews }: Spool, name: string): Finding =>
-  reviews.examine().find((check) => check.name === name) ?? { message: 'Nothing to report' };
-
 /** A check passes unless it says otherwise or throws. None contacts a provider. */
 const checks: Record<string, (patient: Patient, env?: Environment) => Finding | Promise<Finding>> = {
   daemon: () => ({
@@ -71,8 +68,8 @@ const checks: Record<string, (patient: Patient, env?: Environment) => Finding | 
   },
 
   sandbox: ({ stored }) => stored().toolbox.examine(),
-  sessions: ({ stored }) => reviewsCheck(stored(), 'sessions'),
-  limits: ({ stored }) => reviewsCheck(stored(), 'limits'),
+  sessions: ({ stored }) => stored().reviews.collector.examineSessions(),
+  limits: ({ stored }) => stored().reviews.collector.examineLimits(),
 
   queue({ stored }) {
     const { runs } = stored();

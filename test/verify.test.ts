@@ -325,8 +325,8 @@ test('a bad key stops a verification at its first failure, and --max-cost at its
 });
 
 test('reviews that run at once pass --max-cost by one request at most, and it is refused where it cannot bind', async () => {
-  // $0.46 a request, which is well over what a review is expected to cost.
-  let usage = { inputTokens: 80_000, outputTokens: 30_000 };
+  // $0.40 a request, which is ten times the usual.
+  let usage = { inputTokens: 50_000, outputTokens: 30_000 };
   const model = await fakeModel(({ afterTools }) => (afterTools ? green({ usage }) : callTool('list', {}, { usage })));
   const files = {
     ...many(16),
@@ -339,9 +339,11 @@ test('reviews that run at once pass --max-cost by one request at most, and it is
 
   spool.configure({ model: 'openai/gpt-6.2-sol', providers: { openai: { base_url: model.url } } });
   const limited = { maxCostUsd: 2, env: { OPENAI_API_KEY: 'key' } };
-  const { counts, usage: spent } = await verify(spool, limited);
-  expect(spent.costUsd).toBeLessThan(2.5);
-  expect(counts.GREEN).toBeGreaterThan(0);
+  for (const maxCostUsd of [2, 5]) {
+    const { usage: spent } = await verify(spool, { ...limited, maxCostUsd, force: true });
+    expect(spent.costUsd).toBeGreaterThanOrEqual(maxCostUsd);
+    expect(spent.costUsd).toBeLessThan(maxCostUsd + 0.4001);
+  }
 
   usage = { inputTokens: 0, outputTokens: 0 };
   const { checks } = await verify(spool, { ...limited, force: true });

@@ -105,7 +105,11 @@ const Options = z.strictObject({
   dryRun: z.boolean().optional().describe('Run nothing, and say what would run and why'),
   reuseOnly: z.boolean().optional().describe('Run nothing: what has no verdict is UNREVIEWED'),
   commit: Revision.optional().describe('Check this commit and not the working tree'),
-  maxCostUsd: z.number().positive().default(10).describe('No request is made once this much is spent'),
+  maxCostUsd: z
+    .number()
+    .positive()
+    .optional()
+    .describe('No request is made once this much is spent. Default: 10, where prices are known.'),
 });
 
 export const VerifyRequest = Options.extend({

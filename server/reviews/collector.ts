@@ -77,27 +77,20 @@ export class Collector {
     if (this.limits().saveReviews === false) this.remove(sessionId, 'not_saved');
   }
 
-  examine(): DoctorCheck[] {
+  examineSessions(): Omit<DoctorCheck, 'name'> {
     const details = this.count();
-    const { maxBytes, targetBytes, saveReviews } = this.limits();
-    const isOver = details.bytes > maxBytes;
+    const message = `${details.sessions} saved reviews can be collected, and hold ${inMiB(details.bytes)}.`;
+    return details.bytes > this.limits().maxBytes
+      ? { status: 'WARN', message: `${message} Run \`spool prune\`.`, details }
+      : { status: 'PASS', message, details };
+  }
+
+  examineLimits(): Omit<DoctorCheck, 'name'> {
+    const details = this.limits();
     const problem = this.parts.config.problem()?.message;
-    return [
-      {
-        name: 'sessions',
-        status: isOver ? 'WARN' : 'PASS',
-        message: `${details.sessions} saved reviews can be collected, and hold ${inMiB(details.bytes)}.${isOver ? ' Run `spool prune`.' : ''}`,
-        details,
-      },
-      {
-        name: 'limits',
-        status: problem?.includes(' sessions.') ? 'FAIL' : 'PASS',
-        message: problem?.includes(' sessions.')
-          ? problem
-          : `Above ${inMiB(maxBytes)}, saved reviews are collected down to ${inMiB(targetBytes)}.`,
-        details: { maxBytes, targetBytes, saveReviews },
-      },
-    ];
+    if (problem?.includes(' sessions.')) return { status: 'FAIL', message: problem, details };
+    const message = `Above ${inMiB(details.maxBytes)}, saved reviews are collected down to ${inMiB(details.targetBytes)}.`;
+    return { status: 'PASS', message, details };
   }
 
   private limits() {

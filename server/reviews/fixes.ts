@@ -115,12 +115,8 @@ export class Fixes {
     const select = new Set<string>();
     for (const { checkId, verificationId, eval: evalId } of findings) {
       const kind = verdicts.kindOfLatest(checkId);
-      const {
-        config,
-        profile,
-        maxCostUsd = 10,
-        base,
-      }: Partial<Request & { base: string }> = table.find(verificationId)?.plan.request ?? {};
+      const { config, profile, maxCostUsd, base }: Partial<Request & { base: string }> =
+        table.find(verificationId)?.plan.request ?? {};
       const common = { workspace, config, profile, maxCostUsd, trust };
       requests.set(
         kind,

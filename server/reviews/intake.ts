@@ -1,9 +1,8 @@
 import { commandClaim } from '../config/trust.ts';
-import { type Environment, noUsage } from '../contract/common.ts';
+import type { Environment } from '../contract/common.ts';
 import { SpoolError } from '../contract/errors.ts';
 import type { Verification } from '../contract/reviews.ts';
 import type { Pin } from '../contract/settings.ts';
-import { costOf } from '../providers/catalogue.ts';
 import { splitModel } from '../providers/endpoint.ts';
 import { placeOf, repositoryOf } from '../sessions/session-table.ts';
 import { randomId } from '../store/hash.ts';
@@ -12,12 +11,11 @@ import type { Parts } from './parts.ts';
 import { ArtifactPlanner } from './plan-artifacts.ts';
 import { ChangePlanner } from './plan-change.ts';
 import { Reuse } from './reuse.ts';
+import { expectedUsd } from './spending.ts';
 import { type Subject, takeSubject } from './subject.ts';
 import type { Means, Plan, Planned, Request, Reviewer } from './task.ts';
 import type { NewCheck } from './verification-table.ts';
 import { ownerOfVerification, type Verifier } from './verifier.ts';
-
-const TYPICAL_REVIEW = { ...noUsage, inputTokens: 30_000, outputTokens: 4000, costUsd: undefined };
 
 function requireCoherent(request: Request): void {
   const refuse = (flags: string) =>
@@ -73,12 +71,8 @@ export class Intake {
   }
 
   /** Only what has to run needs trust or a key. */
-  private async meansFor(
-    checks: NewCheck[],
-    pins: Pin[],
-    subject: Subject,
-    { env, trust: trusted }: Request,
-  ): Promise<Means> {
+  private async meansFor(checks: NewCheck[], pins: Pin[], subject: Subject, request: Request): Promise<Means> {
+    const { env, trust: trusted } = request;
     const { trust, sender, environments } = this.parts;
     const tasks = checks.flatMap(({ task, found }) => (task && !found ? [task] : []));
     const commands = tasks.filter((task) => task.kind === 'command');
@@ -88,8 +82,7 @@ export class Intake {
     for (const [number, pin] of pins.entries()) {
       if (!tasks.some((task) => task.kind === 'agent' && task.reviewer === number)) continue;
       const route = sender.routeFor(splitModel(pin.config.model).provider, env);
-      const expectedUsd = (await costOf(pin.config.model, TYPICAL_REVIEW)) ?? 0;
-      reviewers[number] = { pin, route, expectedUsd };
+      reviewers[number] = { pin, route, expectedUsd: await expectedUsd(pin, request) };
     }
     return { reviewers, env: commands.length > 0 ? environments.scrub(env ?? (process.env as Environment)) : {} };
   }

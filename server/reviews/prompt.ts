@@ -31,7 +31,7 @@ export const reviewerSettings = ({ config }: Pin) => ({
   'built-in prompt': PROMPT_VERSION,
 });
 
-const BYTES_A_TOKEN = 3;
+export const BYTES_A_TOKEN = 3;
 const SHARE_OF_WINDOW = 0.4;
 
 /** How many bytes a first message may hold, leaving the reviewer room to read more and to think. */

@@ -1,6 +1,5 @@
 import { EventEmitter } from 'node:events';
 import { projectFile } from '../config/projects.ts';
-import type { DoctorCheck } from '../contract/daemon.ts';
 import type { Artifact, VerificationSummary } from '../contract/reviews.ts';
 import type { Executor } from '../queue/queue.ts';
 import { findWorkspace } from '../workspace/root.ts';
@@ -78,9 +77,5 @@ export class Reviews extends EventEmitter<{ change: [verification: VerificationS
   /** Starts nothing more. What is unfinished goes on at the next start. */
   stop(): void {
     this.verifier.stop();
-  }
-
-  examine(): DoctorCheck[] {
-    return this.collector.examine();
   }
 }

@@ -3,7 +3,7 @@ import { noUsage, type Problem } from '../contract/common.ts';
 import { SpoolError } from '../contract/errors.ts';
 import type { Ending } from '../contract/runs.ts';
 import type { MessageRun } from '../sessions/message-run.ts';
-import type { Framing, Role } from '../sessions/role.ts';
+import type { Framing, ModelRequest, Role } from '../sessions/role.ts';
 import type { SessionRecord } from '../sessions/session-table.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { InvalidAnswer } from './answer.ts';
@@ -13,7 +13,7 @@ import { CANCELLED } from './command-executor.ts';
 import { type Judgement, judge, sightOf } from './judge.ts';
 import type { Parts } from './parts.ts';
 import { FOLLOW_UP, some } from './prompt.ts';
-import { haltsVerification, whyStopped } from './spending.ts';
+import { Allowances, haltsVerification } from './spending.ts';
 import type { AgentTask, Job } from './task.ts';
 import { placeOfCheck } from './verification-table.ts';
 
@@ -35,11 +35,13 @@ const forReviews = (error: Problem): Problem =>
 export class ReviewerRole implements Role {
   /** From a run's valid answer to the write that ends it. */
   private readonly judgements = new Map<string, Judgement>();
+  private readonly allowances: Allowances;
 
   constructor(
     private readonly parts: Parts,
     private readonly collector: Collector,
   ) {
+    this.allowances = new Allowances(parts);
     parts.queue.on('change', ({ sessionId, endedAt }) => {
       if (!sessionId || endedAt === null || !parts.checkouts.isHeldBy(sessionId)) return;
       if (!parts.runs.lockHolder(sessionId)) parts.checkouts.release(sessionId);
@@ -51,13 +53,8 @@ export class ReviewerRole implements Role {
     return this.parts.checkouts.hold(session.id, tree, sightOf(task));
   }
 
-  /** A review goes on while any verification wants it and may pay for it. */
-  stopBeforeStep(run: MessageRun): Ending | undefined {
-    const { attempts, table } = this.parts;
-    const reasons = table.wanting(attempts.ofRun(run.id).id).map((verification) => whyStopped(table, verification));
-    const [error] = reasons;
-    if (reasons.includes(undefined)) return undefined;
-    return error ? { status: 'failed', error } : { status: 'cancelled' };
+  admit(request: ModelRequest, bytes: number): Promise<Ending | undefined> {
+    return this.allowances.admit(request, bytes);
   }
 
   async checkAnswer(run: MessageRun, answer: string): Promise<string | undefined> {

@@ -90,11 +90,12 @@ export class VerificationTable {
     return this.store.all<{ id: string }>(sql, runId).map(({ id }) => id);
   }
 
-  /** The known cost of the reviews that it started or joined. */
-  spentUsd({ position }: VerificationRecord): number {
-    const sql = `SELECT total(coalesce(attempts.usage, runs.state -> 'usage') ->> 'costUsd') AS usd
-      FROM checks JOIN attempts ON attempts.id = attempt_id LEFT JOIN runs ON runs.id = run_id WHERE verification = ?`;
-    return this.store.one<{ usd: number }>(sql, position).usd;
+  /** The known cost of the reviews that it started or joined, and how many of them have none. */
+  spent({ position }: VerificationRecord): { usd: number; unpriced: number } {
+    const sql = `SELECT total(cost ->> '$') AS usd, total(cost = 'null') AS unpriced FROM (
+      SELECT coalesce(attempts.usage, runs.state -> 'usage') -> 'costUsd' AS cost
+      FROM checks JOIN attempts ON attempts.id = attempt_id LEFT JOIN runs ON runs.id = run_id WHERE verification = ?)`;
+    return this.store.one(sql, position);
   }
 
   /** For each human eval, its check in the newest verification that could ask for it, if that is open. */

@@ -12,6 +12,12 @@ export interface Framing {
   filesChanged: boolean;
 }
 
+export interface ModelRequest {
+  run: MessageRun;
+  pin: Pin;
+  signal: AbortSignal;
+}
+
 /**
  * What the layer above adds to the sessions that it starts, which are reviews. Such a session gets no date,
  * AGENTS.md or skills. Its first run is the review, and any later one a person's follow-up.
@@ -19,8 +25,8 @@ export interface Framing {
 export interface Role {
   /** What the session's tools see. Called at the first tool call of each stretch of running. */
   workspace(session: SessionRecord, pin: Pin, signal: AbortSignal): Promise<Workspace>;
-  /** Why the first run may take no further step, if it may not. */
-  stopBeforeStep(run: MessageRun): Ending | undefined;
+  /** Resolves once the first run may make a request of this size, or with why it may make no more. */
+  admit(request: ModelRequest, bytes: number): Promise<Ending | undefined>;
   /** What is wrong with the first run's answer, if anything. The model gets one turn to repair it. */
   checkAnswer(run: MessageRun, answer: string): Promise<string | undefined>;
   /** Called within the write that ends the first run. */

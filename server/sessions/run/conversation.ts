@@ -61,11 +61,11 @@ export class SessionConversation implements Conversation {
   }
 
   overBudget(): Ending | undefined {
-    const { subagents, reviewer } = this.parts;
-    const { run, pin, isReview } = this.active;
+    const { subagents } = this.parts;
+    const { run, pin } = this.active;
     // Sub-agents spend the budget of the run that a person started.
     const spent = subagents.spentBy(subagents.ancestors(run).at(-1) ?? run);
-    return overBudget(pin.config.budget, spent) ?? (isReview ? reviewer.stopBeforeStep(run) : undefined);
+    return overBudget(pin.config.budget, spent);
   }
 
   /** A request that may have been sent is repeated as it was, so each step is prepared once. */
@@ -96,6 +96,8 @@ export class SessionConversation implements Conversation {
 
   async askModel(): Promise<Outcome | undefined> {
     const { active, parts, compactor } = this;
+    const refusal = active.isReview && (await parts.reviewer.admit(active, active.prefix.request().length));
+    if (refusal) return refusal;
     const { resetFor, evidence } = active.working;
     if (resetFor) return void (await compactor.reset('stall_reset', resetFor, evidence?.stalls ?? 0));
     const tooFull = compactor.due();
