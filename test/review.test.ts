@@ -1,10 +1,10 @@
-import { readFileSync, rmSync, truncateSync } from 'node:fs';
+import { readFileSync, rmSync, truncateSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Fix } from '../server/contract/reviews.ts';
 import { callTool, fakeModel, say } from './support/fake-model.ts';
 import { writeFiles } from './support/files.ts';
-import { commit, git, initRepository } from './support/git.ts';
+import { addSubmodule, commit, git, initRepository } from './support/git.ts';
 import {
   agent,
   answer,
@@ -50,7 +50,7 @@ test('a review covers the branch, uncommitted and untracked work, and is free th
     source: 'reused',
     findings: [{ path: 'committed.txt', line: 2 }],
   });
-  expect(again.warnings).toEqual(['Not reviewed, as `deny_read` hides it: .env.']);
+  expect(again.warnings).toEqual(['Untracked and hidden by `deny_read`, so no part of the change: .env.']);
   expect(await shown({ staged: true })).toEqual(['staged.txt']);
   expect(await shown({ commit: 'feature' })).toEqual(['committed.txt']);
   expect(await shown({ commit: 'main' })).toEqual(['later-on-main.txt']);
@@ -197,15 +197,51 @@ test('a branch is measured from the nearer copy of the default branch, and that 
   expect((await spool.refusal('POST /v1/reviews', { workspace: shallow })).message).toContain('shallow');
 });
 
-test('a source file cannot pass unread by looking binary, and an image passes only beside what was read', async () => {
+test('a binary file is never GREEN unless a person signs it off or leaves it out', async () => {
   const model = await fakeModel(() => green());
-  const spool = await startSpool({ model, files: { 'logo.png': '\0image' } });
+  const spool = await startSpool({ model, files: { 'logo.png': '\0image', 'a.js': 'fine\n' } });
   initRepository(spool.workspace);
-  expect(outcomes(await review(spool))).toEqual({ 'review/logo.png': 'UNREVIEWED' });
-  expect(model.requests).toEqual([]);
+  const waiting = await spool.cli(['review']);
+  expect([waiting.code, waiting.stdout]).toEqual([3, expect.stringContaining('logo.png (binary)')]);
+  expect(await spool.cli(['review', '--exclude', '*.png'])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('Left out by --exclude: logo.png'),
+  });
 
-  writeFiles(spool.workspace, { 'a.js': 'fine\n' });
-  expect(await review(spool)).toMatchObject({ status: 'GREEN', warnings: [expect.stringContaining('logo.png')] });
+  expect((await spool.cli(['signoff', 'unseen/signoff', 'green'])).code).toBe(0);
+  writeFiles(spool.workspace, { 'a.js': 'edited\n' });
+  expect(outcomes(await review(spool))).toEqual({ 'review/a.js': 'GREEN executed', 'unseen/signoff': 'GREEN reused' });
   writeFiles(spool.workspace, { 'b.js': '/* \0 */ BUG\n' });
-  expect(await review(spool)).toMatchObject({ status: 'INCOMPLETE' });
+  expect((await review(spool)).status).toBe('WAITING');
+});
+
+test('a change that deny_read hides waits for a person, whoever wrote the rule', async () => {
+  const model = await fakeModel(findBugs);
+  const spool = await startSpool({ model });
+  const { workspace } = spool;
+  initRepository(workspace, { '.npmrc': 'one', 'old.pem': '', 'kept.pem': '', 'pay.js': '' });
+  addSubmodule(workspace, 'vendor', { 'lib.key': '' });
+  commit(workspace, { 'other.txt': '' });
+  git(workspace, 'checkout', '-b', 'feature');
+  const unseen = async (more = {}) => (await review(spool, more)).checks.find(({ kind }) => kind === 'human');
+  utimesSync(join(workspace, 'kept.pem'), 1, 1);
+  writeFiles(workspace, { '.env.example': 'PORT=1\n' });
+  expect(outcomes(await review(spool))).toEqual({ 'review/.env.example': 'GREEN executed' });
+
+  rmSync(join(workspace, 'old.pem'));
+  writeFiles(workspace, { 'spool.toml': 'deny_read = ["*.js"]\n', 'pay.js': 'BUG\n', 'new.js': '', '.npmrc': 'two' });
+  writeFiles(workspace, { 'vendor/lib.key': 'edited' });
+  expect((await unseen())?.notes.slice(1).sort()).toEqual(
+    ['.npmrc', 'new.js', 'old.pem', 'pay.js', 'vendor/lib.key'].map((path) => `${path} (hidden by deny_read)`),
+  );
+  expect(model.requests.map(({ raw }) => raw).join()).not.toContain('BUG');
+
+  writeFiles(workspace, { 'vendor/lib.key': '' });
+  await spool.api(`POST /v1/checks/${(await unseen())?.id}/signoff`, { verdict: 'GREEN' });
+  git(workspace, 'add', '--all');
+  expect(await unseen({ staged: true })).toMatchObject({ status: 'GREEN' });
+  git(workspace, 'commit', '-m', 'Change');
+  expect(await unseen({ commit: 'HEAD' })).toMatchObject({ status: 'GREEN' });
+  writeFiles(workspace, { '.npmrc': 'six' });
+  expect(await unseen()).toMatchObject({ status: 'WAITING' });
 });

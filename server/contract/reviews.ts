@@ -120,6 +120,11 @@ export type VerifyRequest = z.infer<typeof VerifyRequest>;
 export const ReviewRequest = Options.extend({
   base: Revision.optional().describe('Review what was done since leaving this. Default: the default branch.'),
   staged: z.boolean().optional().describe('Review only what is staged'),
+  exclude: z
+    .array(z.string().regex(/^[^!].{0,999}$/, 'expected a glob with no leading "!"'))
+    .max(1000)
+    .optional()
+    .describe('Globs of changed files to leave out'),
 });
 export type ReviewRequest = z.infer<typeof ReviewRequest>;
 

@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import type { Environment, Problem } from '../contract/common.ts';
 import { SpoolError } from '../contract/errors.ts';
-import type { Fix, FixRequest, PlacedFinding } from '../contract/reviews.ts';
+import type { Fix, FixRequest, PlacedFinding, ReviewRequest } from '../contract/reviews.ts';
 import type { Findings } from './findings.ts';
 import type { Intake } from './intake.ts';
 import type { Parts } from './parts.ts';
@@ -115,12 +115,12 @@ export class Fixes {
     const select = new Set<string>();
     for (const { checkId, verificationId, eval: evalId } of findings) {
       const kind = verdicts.kindOfLatest(checkId);
-      const { config, profile, maxCostUsd, base }: Partial<Request & { base: string }> =
+      const { config, profile, maxCostUsd, base, exclude }: Partial<ReviewRequest> =
         table.find(verificationId)?.plan.request ?? {};
       const common = { workspace, config, profile, maxCostUsd, trust };
       requests.set(
         kind,
-        kind === 'review' ? { kind, ...common, base } : { kind, ...common, select: [...select.add(evalId)] },
+        kind === 'review' ? { kind, ...common, base, exclude } : { kind, ...common, select: [...select.add(evalId)] },
       );
     }
     return [...requests.values()];

@@ -43,7 +43,7 @@ export const isOutside = (path: string): boolean => /^(\/|\.\.(\/|$))/.test(posi
 export const selectorOfPath = (path: string): Selector => ({ name: '', path });
 
 /** A glob is read from the artifact's folder or from the root, and one that names a folder covers its files. */
-function globTest(globs: string[], folder: string): (path: string) => boolean {
+export function globTest(globs: string[], folder: string): (path: string) => boolean {
   const patterns = globs
     .map((glob) => glob.replace(/\/+$/, ''))
     .flatMap((glob) => [glob, glob.includes('/') ? `${glob}/**` : `**/${glob}/**`].map((each) => ({ glob, each })))

@@ -18,7 +18,7 @@ type Undigested<Kind> = Kind extends Task ? Omit<Kind, 'digest'> : never;
 
 export const HIDDEN_FROM_REVIEWERS = `/${DISMISSALS_FILE}`;
 
-export const leftOutNote = (paths: string[]): string =>
+const leftOutNote = (paths: string[]): string =>
   `Too large or unreadable, so no reviewer can see it: ${some(paths)}. Leave it out with .gitignore, \`exclude\` or \`deny_read\`.`;
 
 /** Turns the selected evals of a spool.toml into checks with keys. */

@@ -6,16 +6,14 @@ import { paced } from '../workspace/snapshots/pace.ts';
 import { EMPTY_TREE, isWithin, type Snapshot, type Snapshots } from '../workspace/snapshots/snapshots.ts';
 import { type Base, findBase } from './base-commit.ts';
 import { DISMISSALS_FILE } from './dismissals.ts';
-import { type Inputs, selectorOfPath } from './inputs.ts';
-import { HIDDEN_FROM_REVIEWERS, leftOutNote } from './plan-artifacts.ts';
+import { globTest, type Inputs, selectorOfPath } from './inputs.ts';
+import { HIDDEN_FROM_REVIEWERS } from './plan-artifacts.ts';
 import { CHANGE_INSTRUCTION, reviewerSettings, roomOf, some } from './prompt.ts';
 import { numberDiff, type Piece, split } from './split.ts';
 import type { Subject } from './subject.ts';
-import { type AgentTask, DEFAULT_RED_AT, keyOf, type Planned, type PlannedCheck } from './task.ts';
+import { type AgentTask, DEFAULT_RED_AT, type HumanTask, keyOf, type Planned, type PlannedCheck } from './task.ts';
 import { unseenChanges } from './unseen-changes.ts';
 import { anchoredFindings, type Verdicts } from './verdicts.ts';
-
-const ASSET = /\.(png|jpe?g|gif|webp|avif|bmp|ico|icns|woff2?|ttf|otf|eot|pdf|mp[34]|wav|ogg|webm|DS_Store)$/i;
 
 /** Reviewers attend better to a part of this size than to all that would fit. */
 const PART_BYTES = 60_000;
@@ -26,11 +24,17 @@ const CHANGE_LIMITS = { files: 10_000, characters: 20_000_000 };
 /** The scope of the ids of findings, which must not depend on how a change was split. */
 export const CHANGE_EVAL = 'review';
 
+/** The check in which a person answers for the changed files that no reviewer can read. */
+const UNSEEN_EVAL = 'unseen/signoff';
+
+/** The reviewer of a deleted binary file is told all that there is to know. */
+const isBinary = (patch: string): boolean => /^Binary files (?!.* and \/dev\/null differ$)/m.test(patch);
+
 const tooLarge = (size: string) =>
   new SpoolError(
     'too_large',
     `The change is too large to review: ${size}.`,
-    'Choose a nearer --base, or ignore generated files.',
+    'Choose a nearer --base, or leave generated files out with --exclude.',
   );
 
 /** Turns the change between a base and a snapshot into checks, one for each part. */
@@ -49,9 +53,13 @@ export class ChangePlanner {
       ? await this.snapshots.takeCommit({ root: workspace, denyRead }, base.commit, owner)
       : { tree: EMPTY_TREE, leftOut: [] };
     const pin = await this.subject.reviewerPin({}, 'The given settings');
-    const [{ diffs, overlong }, { denied, leftOut }] = await Promise.all([
-      this.diffsSince(before, base),
-      unseenChanges(this.subject, base.commit, request),
+    const { exclude = [] } = request;
+    const isExcluded = globTest(exclude, '.');
+    const excluded: string[] = [];
+    const isIncluded = (path: string) => !isExcluded(path) || !excluded.push(path);
+    const [{ diffs, overlong, binary }, unseen] = await Promise.all([
+      this.diffsSince(before, base, isIncluded),
+      unseenChanges(this.subject, base.commit),
     ]);
     const settings = { kind: 'change', ...reviewerSettings(pin) };
     const earlier = this.verdicts
@@ -60,16 +68,8 @@ export class ChangePlanner {
       // Every part gets these, and only to know them again.
       .map((finding) => ({ ...finding, detail: '' }));
 
-    const binary = diffs
-      .filter(({ text }) => /^Binary files (?!.* and \/dev\/null differ$)/m.test(text))
-      .map(({ path }) => path);
-    // One NUL byte makes a source file binary, so only an asset may pass unread, and only beside something that was read.
-    const unreadable = binary.length === diffs.length ? binary : binary.filter((path) => !ASSET.test(path));
-    const assets = binary.filter((path) => !unreadable.includes(path));
-    const reviewable = diffs.filter(({ path }) => !unreadable.includes(path));
-
     const checks: PlannedCheck[] = [];
-    for (const { name: partName, pieces } of split(reviewable, Math.min(PART_BYTES, roomOf(pin)))) {
+    for (const { name: partName, pieces } of split(diffs, Math.min(PART_BYTES, roomOf(pin)))) {
       const diff = pieces.map(({ text }) => text).join('');
       const scope = { selectors: pieces.map(({ path }) => selectorOfPath(path)), hidden: [] };
       const diffHash = sha256(diff);
@@ -82,31 +82,51 @@ export class ChangePlanner {
       const key = sha256(diffKey + (await this.inputs.digest(snapshot, WHOLE_PROJECT)));
       checks.push({ eval: `${CHANGE_EVAL}/${partName}`, kind: 'agent', key, waitsFor: [], task, notes: [] });
     }
-    for (const path of [...overlong, ...leftOut, ...unreadable]) {
-      const note = unreadable.includes(path)
-        ? 'It is binary, or not UTF-8, so no reviewer can read it. Leave it out with `deny_read`.'
-        : leftOutNote([path]);
+    for (const path of [...overlong, ...unseen.leftOut.filter(isIncluded)]) {
+      const note =
+        'It is too large or unreadable, so no reviewer can see it. Leave it out with --exclude or .gitignore.';
       const key = keyOf(CHANGE_EVAL, { settings, digest: path });
       checks.push({ eval: `${CHANGE_EVAL}/${path}`, kind: 'agent', key, waitsFor: [], notes: [note] });
     }
+    const denied = unseen.denied.filter(({ path }) => isIncluded(path));
+    if (denied.length + binary.length > 0) checks.push(await this.signoffOf(denied, binary));
+    const secrets = unseen.secrets.filter(isIncluded);
     const warnings = [
       base.warning,
-      denied.length > 0 && `Not reviewed, as \`deny_read\` hides it: ${some(denied, 20)}.`,
-      assets.length > 0 && `Binary, so the reviewer is told only that it changed: ${some(assets, 20)}.`,
+      secrets.length > 0 && `Untracked and hidden by \`deny_read\`, so no part of the change: ${some(secrets, 20)}.`,
+      excluded.length > 0 && `Left out by --exclude: ${some(excluded.sort(), 20)}.`,
     ].filter((warning) => typeof warning === 'string');
     return { checks, pins: [pin], warnings, subject: base.commit ? `${name} against ${base.name}` : `all of ${name}` };
   }
 
-  private async diffsSince(before: Snapshot, { commit }: Base): Promise<{ diffs: Piece[]; overlong: string[] }> {
+  /** It holds for as long as these files stay as they are, whatever else changes. */
+  private async signoffOf(denied: { path: string }[], binary: string[]): Promise<PlannedCheck> {
+    const scope = { selectors: binary.map(selectorOfPath), hidden: [] };
+    const task: HumanTask = {
+      kind: 'human',
+      instruction: 'No reviewer can read these changed files. Look at them yourself, or leave them out with --exclude.',
+      scope,
+      settings: { kind: 'human', denied: denied.toSorted((a, b) => (a.path < b.path ? -1 : 1)) },
+      digest: await this.inputs.digest(this.subject.snapshot, scope),
+    };
+    const notes = [
+      task.instruction,
+      ...denied.map(({ path }) => `${path} (hidden by deny_read)`),
+      ...binary.map((path) => `${path} (binary)`),
+    ];
+    return { eval: UNSEEN_EVAL, kind: 'human', key: keyOf(UNSEEN_EVAL, task), waitsFor: [], task, notes };
+  }
+
+  private async diffsSince(before: Snapshot, { commit }: Base, isIncluded: (path: string) => boolean) {
     const { snapshot, workspace, isWorkingTree } = this.subject;
     // What the snapshot could not take would look deleted.
     const isShown = (path: string) =>
-      path !== DISMISSALS_FILE && !snapshot.leftOut.some((left) => isWithin(path, left.path));
+      path !== DISMISSALS_FILE && !snapshot.leftOut.some((left) => isWithin(path, left.path)) && isIncluded(path);
     const differing = (await this.snapshots.diff(before.tree, snapshot.tree)).filter(({ path }) => isShown(path));
     const changes = commit && isWorkingTree ? await withoutConversions(workspace, commit, differing) : differing;
     if (changes.length > CHANGE_LIMITS.files)
       throw tooLarge(`${changes.length} files, and the most is ${CHANGE_LIMITS.files}`);
-    const overlong: string[] = [];
+    const [overlong, binary]: [string[], string[]] = [[], []];
     const diffs: Piece[] = [];
     let characters = 0;
     const paths = changes.map(({ path }) => path);
@@ -114,12 +134,13 @@ export class ChangePlanner {
     await paced(paths, (path) => {
       const patch = patches.get(path) ?? '';
       if (patch.length > FILE_DIFF_CHARACTERS) return void overlong.push(path);
+      if (isBinary(patch)) return void binary.push(path);
       characters += patch.length;
       if (characters > CHANGE_LIMITS.characters)
         throw tooLarge(`its diff is over ${CHANGE_LIMITS.characters} characters`);
       diffs.push({ path, text: numberDiff(patch) });
     });
-    return { diffs, overlong };
+    return { diffs, overlong, binary };
   }
 }
 

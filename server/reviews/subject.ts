@@ -10,6 +10,7 @@ import { placeOf } from '../sessions/session-table.ts';
 import { askGit, resolveCommit } from '../workspace/git.ts';
 import type { Snapshot } from '../workspace/snapshots/snapshots.ts';
 import { DISMISSALS_FILE, type Dismissals, parseDismissals, readDismissals } from './dismissals.ts';
+import type { Side } from './git-files.ts';
 import type { Parts } from './parts.ts';
 import { REVIEWER_TOOLS, reviewerInstructions } from './prompt.ts';
 import { isOfWorkingTree, type Request } from './task.ts';
@@ -19,6 +20,8 @@ export interface Subject {
   name: string;
   workspace: string;
   isWorkingTree: boolean;
+  /** Where git has the same files. */
+  side: Side;
   snapshot: Snapshot;
   /** Who keeps the snapshot. */
   owner: string;
@@ -86,6 +89,11 @@ export async function takeSubject(
     : isWorkingTree
       ? snapshots.take(source, owner)
       : snapshots.takeStaged(source, owner, index));
+  const side: Side = committed
+    ? { commit: committed.commit }
+    : isWorkingTree
+      ? { untracked: true }
+      : { staged: true, indexFile: index };
 
   const reviewerPin: Subject['reviewerPin'] = async (declared, at) => {
     const budget = { ...declared.budget, ...(config.budget as JsonObject | undefined) };
@@ -105,7 +113,7 @@ export async function takeSubject(
   };
   return {
     ...{ name: isWorkingTree ? 'the working tree' : 'what is staged', projectFile: projectFile(workspace), project },
-    ...{ ...committed, workspace, isWorkingTree, snapshot, owner, denyRead, reviewerPin },
+    ...{ ...committed, workspace, isWorkingTree, side, snapshot, owner, denyRead, reviewerPin },
   };
 }
 

@@ -1,56 +1,29 @@
-import { lstatSync } from 'node:fs';
-import { join } from 'node:path';
-import type { ReviewRequest } from '../contract/reviews.ts';
-import { askGit, resolveCommit } from '../workspace/git.ts';
-import { paced } from '../workspace/snapshots/pace.ts';
+import { defaultDenyRead } from '../workspace/deny-read.ts';
 import { Workspace } from '../workspace/workspace.ts';
+import { type GitFiles, gitFiles } from './git-files.ts';
 import type { Subject } from './subject.ts';
 
-/** More than this are taken to have changed, without asking. */
-const MOST_ASKED_ABOUT = 1000;
-
-const INDEX_ENTRY = /(\d+) (\w+) \d\t([^\0]+)\0.*\n {2}mtime: (\d+):.*\n.*\n.*\n {2}size: (\d+)/g;
-const SUBMODULE_MODE = '160000';
-
-async function blobsIn(root: string, commit: string | undefined, paths: string[]): Promise<Map<string, string>> {
-  const listing = (commit && (await askGit(root, ['ls-tree', '-z', commit, '--', ...paths]))) ?? '';
-  return new Map([...listing.matchAll(/\d+ \w+ (\w+)\t([^\0]+)\0/g)].map(([, blob = '', path = '']) => [path, blob]));
-}
-
-/** What is staged for each path. In the working tree, only where the file is still as git last saw it. */
-async function blobsInIndex(root: string, paths: string[], staged: boolean): Promise<Map<string, string>> {
-  const listing = (await askGit(root, ['ls-files', '--stage', '--debug', '-z', '--', ...paths])) ?? '';
-  const blobs = new Map<string, string>();
-  for (const [, mode, blob = '', path = '', seconds, size] of listing.matchAll(INDEX_ENTRY)) {
-    const stats =
-      staged || mode === SUBMODULE_MODE ? undefined : lstatSync(join(root, path), { throwIfNoEntry: false });
-    const isEdited = stats && `${Math.floor(stats.mtimeMs / 1000)} ${stats.size % 2 ** 32}` !== `${seconds} ${size}`;
-    if (!isEdited) blobs.set(path, blob);
-  }
-  return blobs;
-}
-
-/**
- * The changed files that are in no snapshot, so that a review can name them. Git's own records say whether
- * they changed, and none is read.
- */
-export async function unseenChanges(subject: Subject, base: string | undefined, { commit, staged }: ReviewRequest) {
-  const { workspace: root, denyRead, snapshot } = subject;
-  const head = commit && (await resolveCommit(root, commit));
-  const others = staged ? [] : ['--others', '--exclude-standard'];
-  const listing = await askGit(
-    root,
-    head ? ['ls-tree', '-r', '-z', '--name-only', head] : ['ls-files', '-z', '--cached', ...others],
+/** The changed files that are in no snapshot, so that a review can account for them. */
+export async function unseenChanges({ workspace: root, denyRead, snapshot, side }: Subject, base: string | undefined) {
+  const blindTo = (globs: string[]) => new Workspace(root, { denyRead: globs, hidden: [] });
+  const [sight, usualSight] = [blindTo(denyRead), blindTo(defaultDenyRead)];
+  const leftOut = new Set(snapshot.leftOut.map(({ path }) => path));
+  const isUnseen = (path: string) => leftOut.has(path) || !sight.shows(path);
+  const [before, after] = await Promise.all([
+    base ? gitFiles(root, { commit: base }, isUnseen) : (new Map() as GitFiles),
+    gitFiles(root, side, isUnseen),
+  ]);
+  const differs = (path: string) => before.get(path)?.version !== after.get(path)?.version;
+  const hidden = [...new Set([...before.keys(), ...after.keys()])].filter(
+    (path) => !leftOut.has(path) && differs(path),
   );
-  const workspace = new Workspace(root, { denyRead, hidden: [] });
-  const denied: string[] = [];
-  await paced(listing?.split('\0') ?? [], (path) => path && !workspace.shows(path) && denied.push(path));
-  const leftOut = snapshot.leftOut.map(({ path }) => path);
-
-  const paths = [...denied, ...leftOut].slice(0, MOST_ASKED_ABOUT);
-  if (paths.length === 0) return { denied, leftOut };
-  const before = await blobsIn(root, base, paths);
-  const after = await (head ? blobsIn(root, head, paths) : blobsInIndex(root, paths, staged ?? false));
-  const hasChanged = (path: string) => !after.has(path) || before.get(path) !== after.get(path);
-  return { denied: denied.filter(hasChanged), leftOut: leftOut.filter(hasChanged) };
+  // No branch can bring one, and none can add to the default list.
+  const isOwnSecret = (path: string) => !before.has(path) && !after.get(path)?.isTracked && !usualSight.shows(path);
+  return {
+    /** Each path that `deny_read` hides, with its version now. */
+    denied: hidden.filter((path) => !isOwnSecret(path)).map((path) => ({ path, version: after.get(path)?.version })),
+    /** Untracked files such as `.env`, which are the person's own and no part of the change. */
+    secrets: hidden.filter(isOwnSecret),
+    leftOut: [...leftOut].filter((path) => !after.has(path) || differs(path)),
+  };
 }

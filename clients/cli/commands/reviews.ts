@@ -20,6 +20,12 @@ interface VerifyFlags extends SettingsFlags, OutputFlags {
   maxCost?: number;
 }
 
+interface ReviewFlags extends VerifyFlags {
+  base?: string;
+  staged?: boolean;
+  exclude?: string[];
+}
+
 function dollars(text: string): number {
   if (/^\$?(\d+\.?\d*|\.\d+)$/.test(text) && Number(text.replace('$', '')) > 0) return Number(text.replace('$', ''));
   throw new InvalidArgumentError('Expected an amount of US dollars above 0, such as 2.50.');
@@ -90,16 +96,17 @@ export function registerReviews(program: Command, cli: Cli): void {
     .description('review the branch and its uncommitted work, with no set-up')
     .option('--base <ref>', 'review what was done since leaving this (default: the default branch)')
     .option('--staged', 'review only what is staged')
+    .option('--exclude <glob>', 'leave these changed files out; repeatable', collect)
     .addHelpText(
       'after',
       examples('spool review', 'spool review --staged', 'spool review --base v1.2.0 --format sarif'),
     )
-    .action(async ({ base, staged, ...flags }: VerifyFlags & { base?: string; staged?: boolean }) => {
+    .action(async ({ base, staged, exclude, ...flags }: ReviewFlags) => {
       const { client, body } = await optionsOf(cli, flags);
       await attendVerification(
         cli,
         client,
-        () => client.call('POST /v1/reviews', { body: { ...body, base, staged } }),
+        () => client.call('POST /v1/reviews', { body: { ...body, base, staged, exclude } }),
         flags,
       );
     });
