@@ -1,11 +1,10 @@
 import { CurrentRun } from '../../sdk/current-run.ts';
-import type { ConnectionChange, Delta, PlanItem, SessionEvent, StreamEvent, ToolCall } from '../../sdk/index.ts';
+import type { ConnectionChange, Delta, StreamEvent, ToolCall } from '../../sdk/index.ts';
 import { type Addition, ShownText } from '../../sdk/shown-text.ts';
-import { ago, counted, duration, shortId } from './format.ts';
+import { type EventOf, EventText, subjectOf } from './event-text.ts';
+import { duration, shortId } from './format.ts';
 import type { Screen } from './screen.ts';
-import { indent, oneLine, type Paint, plain } from './text.ts';
-
-type EventOf<Type> = Extract<SessionEvent, { type: Type }>;
+import { oneLine, plain } from './text.ts';
 
 export interface Detail {
   /** The model's text, as it streams. */
@@ -28,6 +27,7 @@ export class Transcript {
   private readonly partial = new ShownText();
   private complete = '';
   private readonly run = new CurrentRun();
+  private readonly text: EventText;
   private thought = '';
   private isReview = false;
   private model: string | undefined;
@@ -36,7 +36,9 @@ export class Transcript {
   constructor(
     private readonly screen: Screen,
     private readonly detail: Detail,
-  ) {}
+  ) {
+    this.text = new EventText(screen, detail.conversation?.resultLines);
+  }
 
   hasShown(answer: string): boolean {
     return this.complete.includes(answer);
@@ -51,10 +53,10 @@ export class Transcript {
         this.connection(event);
         break;
       case 'transition':
-        this.transition(event);
+        screen.print('transition', this.text.transition(event));
         break;
       case 'plan':
-        if (this.detail.activity) screen.print('plan', planText(event.items, screen.paint));
+        if (this.detail.activity) screen.print('plan', this.text.plan(event.items));
         break;
       case 'agent':
         if (this.detail.activity) screen.print('tools', screen.paint('dim', `↳ sub-agent ${shortId(event.sessionId)}`));
@@ -73,7 +75,7 @@ export class Transcript {
         screen.status('Thinking');
         break;
       case 'note':
-        if (conversation) this.note(event);
+        if (conversation) screen.print('note', this.text.note(event));
         break;
       case 'delta':
         this.delta(event);
@@ -102,42 +104,10 @@ export class Transcript {
     this.screen.status('Waiting');
   }
 
-  private note({ topic, text, stamp }: EventOf<'note'>): void {
-    const label = { repair: 'Repair prompt', stall: 'Stall' }[topic] ?? 'Note to the model';
-    // Facts such as AGENTS.md come with every session, so they take one line.
-    const isBrief = stamp !== undefined && Number.isFinite(this.detail.conversation?.resultLines);
-    const said = isBrief
-      ? oneLine(text.split('\n')[0] ?? '', this.screen.columns - label.length - 3)
-      : this.excerpt(text);
-    this.screen.print('note', this.screen.paint('dim', `${label}: ${said}`));
-  }
-
-  private transition({ kind, trigger, opening }: EventOf<'transition'>): void {
-    const { screen } = this;
-    screen.print(
-      'transition',
-      screen.paint(
-        'cyan',
-        `── ${kind.replace('_', ' ')}${trigger === 'manual' ? '' : `: ${oneLine(trigger, 200)}`} ──`,
-      ),
-    );
-    if (this.detail.conversation && /compaction|reset/.test(kind))
-      screen.print('transition', screen.paint('dim', this.excerpt(opening)));
-  }
-
-  private message({ text, images = [], steerRunId, from, followUp, seq, at }: EventOf<'message'>): void {
-    const { paint } = this.screen;
-    const remarks = [
-      `#${seq}`,
-      ago(at),
-      followUp && `follow-up ${followUp}`,
-      steerRunId && 'steering',
-      images.length > 0 && counted(images.length, 'image'),
-    ];
-    const heading = `${paint(['bold', 'cyan'], { agent: 'Parent agent', review: 'Review request', person: 'You' }[from ?? 'person'])} ${paint('dim', remarks.filter(Boolean).join(' · '))}`;
-    this.screen.print('message', `${heading}\n${from === 'review' ? this.excerpt(text) : plain(text).trimEnd()}`);
+  private message(event: EventOf<'message'>): void {
+    this.screen.print('message', this.text.message(event));
     this.speaker = 'person';
-    this.isReview = from === 'review';
+    this.isReview = event.from === 'review';
   }
 
   private introduceModel(): void {
@@ -185,25 +155,12 @@ export class Transcript {
     this.showOpenCalls();
   }
 
-  private toolResult({ seq, callId, name, text, failed, edit }: EventOf<'tool_result'>): void {
-    const { paint, columns } = this.screen;
-    const subject = oneLine(
-      edit?.path ?? subjectOf(this.openCalls.get(callId)),
-      Math.max(20, columns - name.length - 18),
-    );
-    this.openCalls.delete(callId);
+  private toolResult(event: EventOf<'tool_result'>): void {
+    const call = this.openCalls.get(event.callId);
+    this.openCalls.delete(event.callId);
     this.showOpenCalls();
-    if (!this.detail.activity || (name === 'plan' && !failed)) return;
-    const lines = counted(text.trim() ? text.trimEnd().split('\n').length : 0, 'line');
-    const size = failed ? 'failed' : edit ? patchSize(edit.patch) : lines;
-    const call = [
-      paint(failed ? 'red' : 'green', '●'),
-      paint('bold', oneLine(name)),
-      subject,
-      paint('dim', `· ${size}${this.detail.conversation ? ` · #${seq}` : ''}`),
-    ];
-    const result = this.detail.conversation ? this.excerpt(text) : failed ? oneLine(text, columns - 4) : '';
-    this.screen.print('tools', call.filter(Boolean).join(' ') + (result && `\n${paint('dim', indent(result))}`));
+    if (!this.detail.activity || (event.name === 'plan' && !event.failed)) return;
+    this.screen.print('tools', this.text.toolResult(event, call));
   }
 
   private showOpenCalls(): void {
@@ -242,38 +199,5 @@ export class Transcript {
 
   private warn(text: string): void {
     this.screen.print('notice', this.screen.paint('yellow', `! ${plain(text).trim()}`));
-  }
-
-  private excerpt(text: string): string {
-    const limit = this.detail.conversation?.resultLines ?? 0;
-    const lines = plain(text).trimEnd().split(/\r?\n/);
-    if (!Number.isFinite(limit)) return lines.join('\n');
-    const width = this.screen.columns - 3;
-    const shown = lines.slice(0, limit).map((line) => (line.length > width ? oneLine(line, width) : line));
-    return [...shown, ...(lines.length > limit ? [`… ${counted(lines.length - limit, 'more line')}`] : [])].join('\n');
-  }
-}
-
-const patchSize = (patch: string): string =>
-  `+${patch.match(/^\+(?!\+\+ )/gm)?.length ?? 0} -${patch.match(/^-(?!-- )/gm)?.length ?? 0}`;
-
-const planText = (items: PlanItem[], paint: Paint): string =>
-  items
-    .map(({ status, text }) =>
-      status === 'done'
-        ? paint('dim', `✓ ${oneLine(text)}`)
-        : `${status === 'pending' ? '○' : paint('cyan', '▸')} ${oneLine(text)}`,
-    )
-    .join('\n');
-
-/** A call's arguments in short: text as it is, and anything else with its name. */
-function subjectOf(call: ToolCall | undefined): string {
-  try {
-    return Object.entries(JSON.parse(call?.arguments ?? '{}'))
-      .filter(([, value]) => value !== null && value !== '')
-      .map(([name, value]) => (typeof value === 'string' ? value : `${name}=${JSON.stringify(value)}`))
-      .join(' ');
-  } catch {
-    return call?.arguments ?? '';
   }
 }
