@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { writeFiles } from './support/files.ts';
@@ -23,7 +23,7 @@ describe.each(hasSandbox ? ['full-access', 'workspace-write'] : ['full-access'])
     expect(await session.shell(`${sleep} & perl -MPOSIX -e 'setsid; exec @ARGV' ${sleep} & echo hi`)).toBe(
       'hi\n[Exit code 0.]',
     );
-    expect(await session.shell(`echo early; ${sleep}`, { timeout: 0.3 })).toEqual(
+    expect(await session.shell(`(trap '' TERM; ${sleep}) & ${sleep}`, { timeout: 0.3 })).toEqual(
       failure(/Timed out after 0.3 seconds/),
     );
     expect(processesWith(sleep)).toEqual([]);
@@ -123,8 +123,21 @@ test('output streams to listeners, and the model gets both ends and pages throug
     page = textOf(await session.call('output', { id: idIn(shown), offset: Number(offset) }));
   }
   expect(whole).toBe(Array.from({ length: 15_001 }, (_, number) => `${number}\n`).join(''));
+});
 
-  const flood = textOf(await session.shell('yes 😀'));
-  expect(flood).toMatch(/^😀\n.*left out.*printed over 256 MiB/s);
+test('`yes` fills neither a small heap nor the disk, and others are answered meanwhile', async () => {
+  const env = { NODE_OPTIONS: '--max-old-space-size=96' };
+  const { spool, openSession, path } = await setUpTools({ config: { permissions: 'full-access' }, env });
+  const [session, other] = [await openSession(), await openSession()];
+  const run = await session.send([['shell', { command: 'touch started; yes 😀' }]]);
+  await eventually(() => expect(existsSync(path('started'))).toBe(true));
+  expect(await other.call('list', {})).toBe('started');
+  expect(await spool.run(run)).toMatchObject({ status: 'running' });
+
+  const flood = textOf((await session.resultsOf(run))[0]);
+  expect(flood).toMatch(/^😀\n.*left out.*😀.*printed over 256 MiB/s);
   expect(flood.length).toBeLessThan(17_000);
+  expect(statSync(join(spool.home, 'spool.db')).size + statSync(join(spool.home, 'spool.db-wal')).size).toBeLessThan(
+    10e6,
+  );
 });

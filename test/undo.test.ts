@@ -10,7 +10,7 @@ import { eventually } from './support/spool.ts';
 test('diff shows what edits and commands did, undo reverts it, and a second undo takes that back', async () => {
   const { spool, root, act, model } = await startAgent();
   initRepository(root, { 'a.txt': 'one\r\n', 'private.txt': 'p\n', 'run.sh': 'x\n', '.gitignore': 'local*\n' });
-  addSubmodule(root, 'lib', { 'lib.txt': 'lib\n' });
+  addSubmodule(root, 'lib', { 'lib.txt': '-- lib\n' });
   writeFiles(root, { 'local.cfg': 'mine\n' });
   chmodSync(join(root, 'private.txt'), 0o600);
   mkdirSync(join(root, 'empty'));
@@ -22,6 +22,7 @@ test('diff shows what edits and commands did, undo reverts it, and a second undo
     ['edit', { path: 'a.txt', old: 'one', new: 'two' }],
     ['read', { path: 'local.cfg' }],
     ['edit', { path: 'local.cfg', old: 'mine', new: 'theirs' }],
+    ['edit', { path: 'lib/lib.txt', old: '-- lib', new: '++ lib' }],
     ['write', { path: 'new dir/-é.txt', content: '\u001b[2Jnew\n' }],
     ['shell', { command: 'rm private.txt; chmod +x run.sh; echo more | tee -a lib/lib.txt local.cfg empty/made' }],
   ]);
@@ -31,6 +32,7 @@ test('diff shows what edits and commands did, undo reverts it, and a second undo
   expect(shown.stdout).toContain('-one\r\n+two\r\n');
   expect(shown.stdout).toContain('+++ b/lib/lib.txt');
   expect(shown.stdout).not.toContain('\u001b');
+  expect((await spool.cli(['session', 'show', 'last'])).stdout).toContain('edit lib/lib.txt · +1 -1');
   expect(await spool.api(`GET /v1/sessions/${session.id}/diff/file?path=local.cfg`)).toMatchObject({
     before: 'mine\n',
     after: 'theirs\nmore\n',
@@ -113,13 +115,15 @@ test('undo never writes through a link that has taken the place of a folder', as
   expect(readdirSync(outside)).toEqual([]);
 });
 
-test('with its snapshot missing, undo fails and changes nothing', async () => {
+test.each(['missing', 'damaged'])('with its snapshot %s, undo fails and changes nothing', async (harm) => {
   const { spool, root, act } = await startAgent({ a: 'a', b: 'b' });
   const session = await spool.createSession();
   await act(session, [['shell', { command: 'echo x > a; rm b; echo new > c' }]]);
   const before = readTree(root);
   const blob = git(root, 'hash-object', join(scratchFolder({ b: 'b' }), 'b'));
-  rmSync(join(spool.home, 'snapshots/objects', blob.slice(0, 2), blob.slice(2)));
+  const object = join('snapshots/objects', blob.slice(0, 2), blob.slice(2));
+  rmSync(join(spool.home, object));
+  if (harm === 'damaged') writeFiles(spool.home, { [object]: 'garbage' });
 
   const { code, stderr } = await spool.cli(['session', 'undo', 'last']);
 
