@@ -39,9 +39,8 @@ function withdrawalOf(signal: AbortSignal): AbortSignal {
 export async function serveAcp(connect: () => Promise<ApiClient>, version: string): Promise<void> {
   let bridge: Promise<Bridge> | undefined;
   const handle =
-    <Params, Result>(handler: (bridge: Bridge, params: Params, withdrawn: AbortSignal) => Promise<Result>) =>
+    <Params, Result>(handler: (bridge: Bridge, params: Params, signal: AbortSignal) => Promise<Result>) =>
     async ({ params, signal }: { params: Params; signal: AbortSignal }): Promise<Result> => {
-      const withdrawn = withdrawalOf(signal);
       // On first use, so that the editor can show why a daemon does not start, and try again.
       bridge ??= connect().then(
         (client) => new Bridge(client, connection.client),
@@ -51,7 +50,7 @@ export async function serveAcp(connect: () => Promise<ApiClient>, version: strin
         },
       );
       try {
-        return await handler(await bridge, params, withdrawn);
+        return await handler(await bridge, params, signal);
       } catch (error) {
         throw toRequestError(error);
       }
@@ -72,7 +71,7 @@ export async function serveAcp(connect: () => Promise<ApiClient>, version: strin
     )
     .onRequest(
       'session/load',
-      handle((bridge, params, withdrawn) => bridge.load(params, withdrawn)),
+      handle((bridge, params, signal) => bridge.load(params, withdrawalOf(signal))),
     )
     .onRequest(
       'session/list',
@@ -80,7 +79,7 @@ export async function serveAcp(connect: () => Promise<ApiClient>, version: strin
     )
     .onRequest(
       'session/prompt',
-      handle((bridge, { sessionId, prompt }, withdrawn) => bridge.session(sessionId).prompt(prompt, withdrawn)),
+      handle((bridge, { sessionId, prompt }, signal) => bridge.session(sessionId).prompt(prompt, withdrawalOf(signal))),
     )
     .onRequest(
       'session/set_mode',

@@ -29,7 +29,7 @@ const HOW_TO_GET_A_SANDBOX =
 export class Toolbox {
   readonly mcp: McpTools;
   private readonly tools: Map<string, Tool>;
-  private readonly sandbox: Sandbox;
+  readonly sandbox: Sandbox;
   private readonly outputs: Outputs;
   private readonly commands: Commands;
   private builtIn: ToolSchema[] | undefined;

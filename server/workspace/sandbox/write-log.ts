@@ -113,5 +113,6 @@ export class WriteLog {
 
 function note(paths: Map<string, number[]>, path: string): void {
   const [times, now] = [paths.get(path) ?? [], performance.now()];
-  if (now - (times.at(-1) ?? -Infinity) > SLACK_MS / 2) paths.set(path, [...times, now]);
+  if (now - (times.at(-1) ?? -Infinity) > SLACK_MS / 2) times.push(now);
+  paths.set(path, times);
 }
