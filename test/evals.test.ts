@@ -1,9 +1,10 @@
-import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fakeModel } from './support/fake-model.ts';
+import type { Fix } from '../server/contract/reviews.ts';
+import { fakeModel, say } from './support/fake-model.ts';
 import { type Files, writeFiles } from './support/files.ts';
-import { initRepository } from './support/git.ts';
+import { git, initRepository } from './support/git.ts';
 import {
   agent,
   declaring,
@@ -16,6 +17,7 @@ import {
   verify,
 } from './support/reviews.ts';
 import { eventually, startSpool } from './support/spool.ts';
+import { hasSandbox } from './support/tools.ts';
 
 const folders = (...names: string[]) => Object.fromEntries(names.map((name) => [`${name}/a.txt`, name]));
 
@@ -63,7 +65,7 @@ test("a command needs trust, runs in the live tree with the caller's environment
   const failed = await spool.cli(['verify', '--trust'], { env: { COLOUR: 'blue', MY_TOKEN: 'hush' } });
   expect(failed).toMatchObject({ code: 1, stdout: expect.stringContaining(`${spool.workspace} notes blue undefined`) });
   writeFiles(spool.workspace, { ignored: '' });
-  expect(outcomes(await verify(spool))).toEqual({ 'notes/lint': 'GREEN executed', 'notes/all': 'GREEN reused' });
+  expect(outcomes(await verify(spool))).toEqual({ 'notes/lint': 'GREEN executed', 'notes/all': 'GREEN executed' });
   writeFiles(spool.workspace, { 'elsewhere.txt': '' });
   expect(outcomes(await verify(spool))).toEqual({ 'notes/lint': 'GREEN reused', 'notes/all': 'GREEN executed' });
   writeFiles(spool.workspace, { 'check.cjs': '' });
@@ -87,6 +89,62 @@ test("a command's trust and key cover the files that it names, behind a placehol
   expect(await sourceAfter({ target: 'edited' })).toBe('executed');
   expect(await sourceAfter({ built: 'again' })).toBe('executed');
   await expect(sourceAfter({ 'spool.toml': toml('b.js') })).rejects.toThrow('needs_trust');
+});
+
+test('a GREEN falls when a person changes an ignored or hidden file that its command can read', async () => {
+  const builds = node("require('fs').appendFileSync('built/log', '.')");
+  const toml = declaring({ notes: { narrow: node('', { inputs: [] }), builds, again: builds } });
+  const files = {
+    ...folders('notes', 'built'),
+    'deps/a/b.js': '',
+    '.gitignore': 'built\ndeps\n*.env\n',
+    'spool.toml': toml,
+  };
+  const spool = await startSpool();
+  initRepository(spool.workspace, { ...files, 'test.pem': 'one' });
+  const ranAfter = async (changes: Files, workspace = spool.workspace) => {
+    writeFiles(workspace, changes);
+    const { checks } = await verify(spool, { workspace });
+    return checks.filter(({ source }) => source === 'executed').map((check) => check.eval.slice('notes/'.length));
+  };
+  expect(await ranAfter({})).toEqual(['narrow', 'builds', 'again']);
+  expect(await ranAfter({}), 'what commands write is no change').toEqual([]);
+  expect(await ranAfter({ 'deps/a/b.js': 'upgraded' })).toEqual(['builds', 'again']);
+  expect(await ranAfter({ 'notes/.env': 'A=1' })).toEqual(['narrow', 'builds', 'again']);
+  rmSync(join(spool.workspace, 'deps'), { recursive: true });
+  expect((await verify(spool, { dryRun: true })).checks[1]?.notes).toEqual(['Ignored or hidden files changed: deps/.']);
+  expect(await ranAfter({})).toEqual(['builds', 'again']);
+
+  const [same, other] = [join(spool.root, 'same'), join(spool.root, 'other')];
+  for (const clone of [same, other]) git(spool.root, 'clone', '--quiet', spool.workspace, clone);
+  expect(await ranAfter(folders('built'), same)).toEqual([]);
+  expect(await ranAfter({ '.env': '' }, same)).toEqual(['builds', 'again']);
+  expect(await ranAfter({ ...folders('built'), 'test.pem': 'two' }, other)).toEqual(['builds', 'again']);
+});
+
+test("after a fix, a command runs in that session's sandbox, or not at all", async () => {
+  const escapes = "try { require('fs').writeFileSync(process.argv[2], '') } catch {}";
+  const model = await fakeModel((request) => {
+    if (!request.tools.includes('edit')) return findBugs(request);
+    const calls = [{ name: 'write', arguments: { path: 'notes/new.cjs', content: escapes } }];
+    return request.afterTools ? say('Done.') : { kind: 'reply', calls };
+  });
+  const spool = await startSpool({ model });
+  const outside = join(spool.root, "it's outside");
+  const lint = { kind: 'command', command: ['node', 'check.cjs', outside] };
+  writeFiles(spool.workspace, {
+    'notes/a.txt': 'BUG',
+    'check.cjs': "if (require('fs').existsSync('notes/new.cjs')) require('./notes/new.cjs')",
+    'spool.toml': declaring({ notes: { lint, review: agent() } }),
+  });
+  await verify(spool);
+
+  const fix = await spool.api<Fix>('POST /v1/fixes?wait=true', { workspace: spool.workspace, trust: true });
+
+  expect(existsSync(outside)).toBe(false);
+  expect(fix.verifications[0]?.checks[0]?.status).toBe(hasSandbox ? 'GREEN' : 'UNREVIEWED');
+  expect((await verify(spool)).checks[0]?.source, 'a confined GREEN stands in for no other').toBe('executed');
+  expect(existsSync(outside)).toBe(true);
 });
 
 test('a timeout, a missing program and changed inputs give ERROR', async () => {

@@ -158,7 +158,9 @@ export class Collector {
         await store.committed();
       }
       for (const { workspace } of store.all<{ workspace: string }>('SELECT DISTINCT workspace FROM latest_verdicts')) {
-        if (!existsSync(workspace)) store.run('DELETE FROM latest_verdicts WHERE workspace = ?', workspace);
+        for (const name of existsSync(workspace) ? [] : ['unseen_files', 'command_uses', 'latest_verdicts']) {
+          store.run(`DELETE FROM ${name} WHERE workspace = ?`, workspace);
+        }
       }
       const owners = await snapshots.owners();
       const open = new Set([...this.intake.arriving, ...table.open().map(({ id }) => id)]);

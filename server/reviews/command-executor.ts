@@ -4,6 +4,8 @@ import { failure, type Outcome } from '../contract/runs.ts';
 import { toMilliseconds } from '../contract/settings.ts';
 import type { Executor } from '../queue/queue.ts';
 import type { RunRecord } from '../queue/run-table.ts';
+import { runConfined } from './confinement.ts';
+import { trackedAndDenied } from './git-files.ts';
 import { selectorOfPath } from './inputs.ts';
 import type { Parts } from './parts.ts';
 import { some } from './prompt.ts';
@@ -23,30 +25,46 @@ export const CANCELLED: Problem = { code: 'cancelled', message: 'It was cancelle
 const IN_A_COPY =
   'The working tree differs from the commit, so it ran in a copy of the commit, which has no ignored files such as node_modules. After `git stash -u` it runs in place.';
 
+const IN_THE_SANDBOX =
+  'It ran in the sandbox, as an agent has just edited the files. Once you have seen the change, `spool verify` runs it unconfined.';
+
+interface Result {
+  exitCode: number;
+  output: string;
+  /** That of the workspace's unseen files. Absent if it ran in a copy, which has none. */
+  generation: number | undefined;
+}
+
 /** Executes command evals. One that a crash cut is simply run again. */
 export class CommandExecutor implements Executor {
   /** From a run's execution to the write that ends it. */
-  private readonly results = new Map<string, { exitCode: number; output: string; isInCopy: boolean }>();
+  private readonly results = new Map<string, Result>();
 
   constructor(private readonly parts: Parts) {}
 
   async execute(run: RunRecord<CommandState>, signal: AbortSignal): Promise<Outcome> {
-    const { attempts, checkouts, store } = this.parts;
+    const { attempts, checkouts, store, unseen } = this.parts;
     const { job } = attempts.ofRun<CommandTask>(run.id);
     await store.committed();
     const moved = await this.movedOn(job);
-    if (moved && !run.state.ofCommit) return moved;
+    if (!moved) {
+      const source = { root: job.workspace, denyRead: job.denyRead };
+      const outcome = await unseen.during(source, (generation) =>
+        this.launch(run, job.task, job.workspace, signal, generation),
+      );
+      return (outcome.status === 'done' && (await this.movedOn(job))) || outcome;
+    }
+    if (!run.state.ofCommit) return moved;
     try {
-      const copy = moved && (await checkouts.hold(run.id, job.tree, { selectors: [selectorOfPath('.')], hidden: [] }));
-      const outcome = await this.launch(run, job, copy?.root ?? job.workspace, signal);
-      return (outcome.status === 'done' && !copy && (await this.movedOn(job))) || outcome;
+      const copy = await checkouts.hold(run.id, job.tree, { selectors: [selectorOfPath('.')], hidden: [] });
+      return await this.launch(run, job.task, copy.root, signal);
     } finally {
       checkouts.release(run.id);
     }
   }
 
   settled(run: RunRecord<CommandState>, outcome: Outcome): void {
-    const { attempts, verdicts, environments, runs } = this.parts;
+    const { attempts, verdicts, environments, runs, unseen } = this.parts;
     const result = this.results.get(run.id);
     this.results.delete(run.id);
     if (outcome.status === 'waiting') return;
@@ -58,6 +76,8 @@ export class CommandExecutor implements Executor {
       return;
     }
     const { key, workspace, forced, tree, denyRead, task } = job;
+    if (result.generation !== undefined) unseen.ranWith(workspace, key, result.generation);
+    const where = result.generation === undefined ? [IN_A_COPY] : task.confinement ? [IN_THE_SANDBOX] : [];
     const verdictId = verdicts.add({
       ...{ key, workspace, forced, checkId: id, kind: 'command', findings: [], usage: noUsage },
       ...{ incremental: false, reference: null, result: { exitCode: result.exitCode }, output: result.output },
@@ -67,22 +87,18 @@ export class CommandExecutor implements Executor {
         denyRead,
         scope: task.scope,
         settings: task.settings,
-        notes: result.isInCopy && result.exitCode !== 0 ? [IN_A_COPY] : [],
+        notes: result.exitCode === 0 ? [] : where,
       },
     });
     attempts.end(id, noUsage, { verdictId });
   }
 
-  private async launch({ id }: RunRecord, { task, workspace }: Job<CommandTask>, cwd: string, signal: AbortSignal) {
-    const { command, timeout } = task;
-    const launch = {
-      command,
-      cwd,
-      env: { ...this.parts.environments.forChild(id), PWD: cwd },
-      timeoutMs: toMilliseconds(timeout),
-      signal,
-    };
-    const ended = await this.parts.processes.run(launch).catch((error: Error) => error);
+  private async launch({ id }: RunRecord, task: CommandTask, cwd: string, signal: AbortSignal, generation?: number) {
+    const { command, timeout, confinement } = task;
+    const env = { ...this.parts.environments.forChild(id), PWD: cwd };
+    const launch = { command, cwd, env, timeoutMs: toMilliseconds(timeout), signal };
+    const running = confinement ? runConfined(this.parts, id, launch, confinement) : this.parts.processes.run(launch);
+    const ended = await running.catch((error: Error) => error);
     signal.throwIfAborted();
     if (ended instanceof Error) {
       const cause = codeOf(ended) === 'ENOENT' ? 'it was not found' : messageOf(ended);
@@ -92,7 +108,7 @@ export class CommandExecutor implements Executor {
     }
     const { code, output, timedOut } = ended;
     if (code !== null && !timedOut) {
-      this.results.set(id, { exitCode: code, output, isInCopy: cwd !== workspace });
+      this.results.set(id, { exitCode: code, output, generation });
       return { status: 'done' } as const;
     }
     const tail = output.trim() && ` Its output ended with:\n${output.trimEnd().slice(-1000).toWellFormed()}`;
@@ -108,9 +124,12 @@ export class CommandExecutor implements Executor {
   /** The failure to give if the working tree no longer has the files that the key stands for. */
   private async movedOn({ workspace, denyRead, tree, task }: Job<CommandTask>): Promise<Outcome | undefined> {
     const { inputs } = this.parts;
-    const now = await inputs.now({ root: workspace, denyRead });
-    if ((await inputs.digest(now, task.scope)) === task.digest) return undefined;
-    const paths = (await inputs.changed(tree, now.tree, task.scope)) ?? [];
+    const source = { root: workspace, denyRead };
+    const now = await inputs.now(source);
+    const deniedNow = new Map(task.denied.length > 0 ? await trackedAndDenied(source, { untracked: false }) : []);
+    const denied = task.denied.filter(([path, version]) => deniedNow.get(path) !== version).map(([path]) => path);
+    if (denied.length === 0 && (await inputs.digest(now, task.scope)) === task.digest) return undefined;
+    const paths = [...((await inputs.changed(tree, now.tree, task.scope)) ?? []), ...denied];
     return failure(
       'inputs_changed',
       `Its inputs changed during the verification${paths.length > 0 ? `: ${some(paths)}` : ''}.`,

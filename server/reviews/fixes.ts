@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import type { Environment, Problem } from '../contract/common.ts';
 import { SpoolError } from '../contract/errors.ts';
 import type { Fix, FixRequest, PlacedFinding, ReviewRequest } from '../contract/reviews.ts';
+import { confinementOf } from './confinement.ts';
 import type { Findings } from './findings.ts';
 import type { Intake } from './intake.ts';
 import type { Parts } from './parts.ts';
@@ -127,13 +128,18 @@ export class Fixes {
   }
 
   private async conclude(runId: string): Promise<void> {
-    const { store, runs } = this.parts;
+    const { store, runs, pins, sessionTable } = this.parts;
     const env = this.pending.get(runId);
     this.pending.delete(runId);
     const outcome: FixRecord['outcome'] = { verifications: [], error: null };
     try {
-      const requests = runs.find(runId)?.status === 'done' ? (this.find(runId)?.requests ?? []) : [];
-      for (const request of requests) outcome.verifications.push((await this.intake.accept({ ...request, env })).id);
+      const run = runs.find(runId);
+      const requests = run?.status === 'done' ? (this.find(runId)?.requests ?? []) : [];
+      for (const request of requests) {
+        const confinement = confinementOf(pins.read(sessionTable.get(run?.sessionId ?? '').pinHash));
+        const { id } = await this.intake.accept({ ...request, env, ...(request.kind === 'verify' && { confinement }) });
+        outcome.verifications.push(id);
+      }
     } catch (error) {
       // It is concluded again when the queue resumes.
       if (this.parts.queue.haltedBy) throw error;

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { GitError, gitIn, records } from '../workspace/git.ts';
 import { paced } from '../workspace/snapshots/pace.ts';
-import { snapshotLimits } from '../workspace/snapshots/snapshots.ts';
+import { type Source, snapshotLimits } from '../workspace/snapshots/snapshots.ts';
 import { stampOf } from '../workspace/snapshots/tree-listing.ts';
+import { Workspace } from '../workspace/workspace.ts';
 
 /** Where to look: in a commit, in what is staged, or in the working tree, with or without its untracked files. */
 export type Side = { commit: string } | { staged: true; indexFile?: string | undefined } | { untracked: boolean };
@@ -84,4 +85,11 @@ async function versionOnDisk(root: string, path: string, stats: Stats): Promise<
   const version = hashes.get(name) ?? ((await ask(root, ['hash-object', '--', path])).toString().trim() || stamp);
   hashes.set(name, version);
   return version;
+}
+
+/** The tracked files that `deny_read` hides, each as its path and version. */
+export async function trackedAndDenied({ root, denyRead }: Source, side: Side): Promise<[string, string][]> {
+  const sight = new Workspace(root, { denyRead, hidden: [] });
+  const files = await gitFiles(root, 'untracked' in side ? { untracked: false } : side, (path) => !sight.shows(path));
+  return [...files].map(([path, { version }]) => [path, version]);
 }

@@ -86,18 +86,16 @@ function entriesWithin(entries: readonly TreeEntry[], path: string): readonly Tr
   return file ? [file] : entries.slice(positionOf(entries, `${path}/`), positionOf(entries, `${path}0`));
 }
 
-/** What a selector would hold if the snapshot had been able to take it. */
-function leftOutOf({ leftOut }: Snapshot, selector: Selector, hidden: string[]): LeftOut[] {
-  return leftOut.filter(({ path, reason }) => {
-    const mayBeFolder = reason !== 'file_size';
-    const isSelected = pathTest(mayBeFolder ? { ...selector, include: undefined } : selector, hidden);
-    return isWithin(selector.path, path) || isSelected(path);
-  });
-}
+/** Whether a scope would hold this file, or something in this folder, if a snapshot did. */
+export const touches = ({ selectors, hidden }: Scope, path: string, mayBeFolder: boolean): boolean =>
+  selectors.some(
+    (selector) =>
+      isWithin(selector.path, path) ||
+      pathTest(mayBeFolder ? { ...selector, include: undefined } : selector, hidden)(path),
+  );
 
-export const leftOutOfScope = (snapshot: Snapshot, { selectors, hidden }: Scope): LeftOut[] => [
-  ...new Set(selectors.flatMap((selector) => leftOutOf(snapshot, selector, hidden))),
-];
+export const leftOutOfScope = ({ leftOut }: Snapshot, scope: Scope): LeftOut[] =>
+  leftOut.filter(({ path, reason }) => touches(scope, path, reason !== 'file_size'));
 
 /** Picks a scope's files from snapshots. It goes by names and blob hashes, and reads no content. */
 export class Inputs {

@@ -7,6 +7,7 @@ import { splitModel } from '../providers/endpoint.ts';
 import { placeOf, repositoryOf } from '../sessions/session-table.ts';
 import { randomId } from '../store/hash.ts';
 import { findWorkspace } from '../workspace/root.ts';
+import { confine } from './confinement.ts';
 import type { Parts } from './parts.ts';
 import { ArtifactPlanner } from './plan-artifacts.ts';
 import { ChangePlanner } from './plan-change.ts';
@@ -46,7 +47,9 @@ export class Intake {
       const planned = await this.plan(request, subject);
       const { snapshot, denyRead, dismissals, name } = subject;
       const plan: Plan = { request, subject: planned.subject ?? name, snapshot, denyRead, dismissals };
-      const { checks, warnings } = await new Reuse(this.parts).find(plan, planned, env);
+      const { checks: unconfined, warnings } = await new Reuse(this.parts).find(plan, planned, env);
+      const confinement = request.kind === 'verify' && request.confinement;
+      const checks = confinement ? await confine(this.parts, unconfined, confinement) : unconfined;
       const means = await this.meansFor(request.dryRun || request.reuseOnly ? [] : checks, planned.pins, subject, {
         ...request,
         env,

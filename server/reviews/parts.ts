@@ -5,6 +5,7 @@ import type { UserConfigFile } from '../config/user-config.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { RunTable } from '../queue/run-table.ts';
 import type { ConfigSource } from '../sessions/pin/config-layers.ts';
+import type { Pins } from '../sessions/pin/pins.ts';
 import type { Resolver } from '../sessions/pin/resolver.ts';
 import type { RunEnvironments } from '../sessions/run/run-environments.ts';
 import type { Sender } from '../sessions/sender.ts';
@@ -21,6 +22,7 @@ import type { Attempts } from './attempts.ts';
 import type { Checkouts } from './checkouts.ts';
 import type { Inputs } from './inputs.ts';
 import type { SharedVerdicts } from './shared-verdicts.ts';
+import type { UnseenFiles } from './unseen-files.ts';
 import type { Verdicts } from './verdicts.ts';
 import type { VerificationTable } from './verification-table.ts';
 import type { VerificationViews } from './views.ts';
@@ -40,6 +42,7 @@ export interface Ground {
   processes: Processes;
   toolbox: Toolbox;
   sessionTable: SessionTable;
+  pins: Pins;
   sessions: Sessions;
   resolver: Resolver;
   maker: SessionMaker;
@@ -57,6 +60,7 @@ export interface Parts extends Ground {
   views: VerificationViews;
   inputs: Inputs;
   checkouts: Checkouts;
+  unseen: UnseenFiles;
   referenceOf(sessionId: string): string;
   onFault(error: unknown): void;
 }

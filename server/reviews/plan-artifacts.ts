@@ -7,8 +7,9 @@ import { randomId } from '../store/hash.ts';
 import type { Snapshot } from '../workspace/snapshots/snapshots.ts';
 import { requireValidSchema } from './answer.ts';
 import { DISMISSALS_FILE } from './dismissals.ts';
+import { trackedAndDenied } from './git-files.ts';
 import { type DeclaredEval, Graph } from './graph.ts';
-import { type Inputs, leftOutOfScope, type Scope, type Selector, selectorOfPath } from './inputs.ts';
+import { type Inputs, leftOutOfScope, type Scope, type Selector, selectorOfPath, touches } from './inputs.ts';
 import { namedBy } from './named-files.ts';
 import { reviewerSettings, some } from './prompt.ts';
 import type { Subject } from './subject.ts';
@@ -26,6 +27,7 @@ export class ArtifactPlanner {
   private readonly graph: Graph;
   private readonly snapshot: Snapshot;
   private readonly reviewers = new Map<string, { pin: Pin; number: number }>();
+  private denied: CommandTask['denied'] | undefined;
 
   constructor(
     private readonly inputs: Inputs,
@@ -98,10 +100,13 @@ export class ArtifactPlanner {
         this.subject,
         this.inputs,
       ));
+    const scope = { selectors: named ? [...reads, ...named.selectors] : [selectorOfPath('.')], hidden: [] };
+    const { workspace: root, denyRead, side } = this.subject;
+    this.denied ??= await trackedAndDenied({ root, denyRead }, side);
+    const denied = this.denied.filter(([path]) => touches(scope, path, false));
     return {
-      ...{ kind: 'command', command, timeout, mutex },
+      ...{ kind: 'command', command, timeout, mutex, scope, denied },
       keyPath: `${keyPath}.command`,
-      scope: { selectors: named ? [...reads, ...named.selectors] : [selectorOfPath('.')], hidden: [] },
       settings: {
         kind: 'command',
         command,
@@ -109,6 +114,7 @@ export class ArtifactPlanner {
         mutex: mutex ?? null,
         platform: `${process.platform} ${process.arch}`,
         'ignored files among its arguments': named?.ignored ?? {},
+        'tracked files that deny_read hides': denied,
       },
     };
   }

@@ -5,7 +5,7 @@ import { isOutside } from './inputs.ts';
 import type { Parts } from './parts.ts';
 import { some } from './prompt.ts';
 import { Replay } from './replay.ts';
-import { isSameJson, type Plan, type Planned, type PlannedCheck, partOf, type Task } from './task.ts';
+import { isOfWorkingTree, isSameJson, type Plan, type Planned, type PlannedCheck, partOf, type Task } from './task.ts';
 import { isReusable } from './verdicts.ts';
 import type { NewCheck } from './verification-table.ts';
 
@@ -21,21 +21,25 @@ export class Reuse {
   constructor(private readonly parts: Parts) {}
 
   async find(plan: Plan, planned: Planned, env: Environment | undefined) {
-    const { verdicts } = this.parts;
+    const { verdicts, unseen } = this.parts;
     const { workspace, force, dryRun, reuseOnly } = plan.request;
     const { newest, team } = await this.lookUp(plan, planned, env);
     const fromTeam = new Map(team.verdicts.map((record) => [record.key, record]));
+    if (isOfWorkingTree(plan.request) && planned.checks.some(({ kind }) => kind === 'command')) {
+      await unseen.look({ root: workspace, denyRead: plan.denyRead }, plan.snapshot.tree);
+    }
 
     const checks: NewCheck[] = [];
     for (const check of planned.checks) {
       const { key, task } = check;
-      const [theirs, own] = task && !force ? [fromTeam.get(key), newest.get(key)] : [];
+      const changed = task && (fromTeam.has(key) || newest.get(key)) ? unseen.changedSinceUse(plan, key, task) : [];
+      const [theirs, own] = task && !force && changed.length === 0 ? [fromTeam.get(key), newest.get(key)] : [];
       const found: NewCheck['found'] = theirs
         ? { source: 'team', verdictId: verdicts.addFromTeam(workspace, theirs) }
         : own && isReusable(own)
           ? { source: 'reused', verdictId: own.id }
           : undefined;
-      const why = task && !found && (dryRun || reuseOnly) ? [await this.whyNot(plan, check, task)] : [];
+      const why = task && !found && (dryRun || reuseOnly) ? [await this.whyNot(plan, check, task, changed)] : [];
       const notes = [...why, ...(found ? [] : check.notes), ...(force ? [] : (team.notes.get(key) ?? []))];
       checks.push({ ...check, found, notes });
     }
@@ -79,9 +83,15 @@ export class Reuse {
     }
   }
 
-  private async whyNot({ request, snapshot }: Plan, check: PlannedCheck, task: Task): Promise<string> {
+  private async whyNot(
+    { request, snapshot }: Plan,
+    check: PlannedCheck,
+    task: Task,
+    unseen: string[],
+  ): Promise<string> {
     const { verdicts, inputs } = this.parts;
     if (request.force) return 'Its review is forced.';
+    if (unseen.length > 0) return `Ignored or hidden files changed: ${some(unseen, 10)}.`;
     if (verdicts.newest(check.key)) return "A command's RED is never reused.";
     if (task.kind === 'agent' && task.part) {
       return verdicts.ofDiff(task.part.diffKey).length > 0

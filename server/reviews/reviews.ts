@@ -15,6 +15,7 @@ import { Intake } from './intake.ts';
 import type { Ground, Parts } from './parts.ts';
 import { ReviewerRole } from './role.ts';
 import { Signoffs } from './signoffs.ts';
+import { UnseenFiles } from './unseen-files.ts';
 import { Verdicts } from './verdicts.ts';
 import { VerificationTable } from './verification-table.ts';
 import { Verifier } from './verifier.ts';
@@ -47,6 +48,7 @@ export class Reviews extends EventEmitter<{ change: [verification: VerificationS
       ...{ ...ground, verdicts, table, inputs, views, referenceOf },
       attempts: new Attempts(store, table),
       checkouts: new Checkouts(home, snapshots, inputs),
+      unseen: new UnseenFiles(home, store, snapshots, inputs),
       onFault: (err) => logger.error({ err }, 'review fault'),
     };
     this.parts = parts;

@@ -18,9 +18,12 @@ export class Starter {
 
   /** Whether the check needs no attempt of its own, because another verification has finished or begun its key. */
   share(verification: VerificationRecord, check: CheckRecord): boolean {
-    const { table, verdicts, attempts } = this.parts;
+    const { table, verdicts, attempts, unseen } = this.parts;
     if (verification.plan.request.force) return false;
-    const verdict = verdicts.reusable(check.key);
+    const known = verdicts.reusable(check.key);
+    const hasFallen =
+      known && unseen.changedSinceUse(verification.plan, check.key, table.task(verification, check)).length > 0;
+    const verdict = hasFallen ? undefined : known;
     const attempt = verdict ? undefined : attempts.joinable({ ...check, workspace: verification.workspace });
     if (verdict) table.updateCheck(verification, check, { source: 'reused', verdictId: verdict.id });
     if (attempt) table.updateCheck(verification, check, { source: 'joined', attemptId: attempt.id });

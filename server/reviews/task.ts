@@ -3,6 +3,7 @@ import type { EvalKind, Priority, ReviewRequest, VerifyRequest } from '../contra
 import type { Pin } from '../contract/settings.ts';
 import type { Route } from '../providers/credentials.ts';
 import { sha256 } from '../store/hash.ts';
+import type { Policy } from '../workspace/sandbox/rules.ts';
 import type { Snapshot } from '../workspace/snapshots/snapshots.ts';
 import type { Criteria } from './answer.ts';
 import type { Dismissals } from './dismissals.ts';
@@ -33,7 +34,13 @@ export interface CommandTask extends TaskOfAnyKind {
   mutex?: string | undefined;
   /** Where spool.toml declares the command. */
   keyPath: string;
+  /** The tracked files of its scope that no snapshot holds, each as its path and version. */
+  denied: [string, string][];
+  confinement?: Confinement;
 }
+
+/** The sandbox of the session whose edits a command is about to run. */
+export type Confinement = Pick<Policy, 'mayWrite' | 'denyRead' | 'hosts'>;
 
 export interface HumanTask extends TaskOfAnyKind {
   kind: 'human';
@@ -63,7 +70,8 @@ export interface PlannedCheck {
 
 export const DEFAULT_RED_AT: Priority = 'P1';
 
-export type Request = ({ kind: 'verify' } & VerifyRequest) | ({ kind: 'review' } & ReviewRequest);
+export type Request =
+  ({ kind: 'verify'; confinement?: Confinement | undefined } & VerifyRequest) | ({ kind: 'review' } & ReviewRequest);
 
 /** What a verification was asked, and of which files. */
 export interface Plan {

@@ -1,0 +1,127 @@
+import { createHash, type Hash } from 'node:crypto';
+import { lstatSync, readdirSync, realpathSync } from 'node:fs';
+import { posix } from 'node:path';
+import type { Store } from '../store/store.ts';
+import { paced, Turns } from '../workspace/snapshots/pace.ts';
+import { ancestorsOf, type Snapshots, type Source } from '../workspace/snapshots/snapshots.ts';
+import { stampOf } from '../workspace/snapshots/tree-listing.ts';
+import { Workspace } from '../workspace/workspace.ts';
+import { type Inputs, touches } from './inputs.ts';
+import { isOfWorkingTree, type Plan, type Task } from './task.ts';
+
+/** What cannot be read, or has just gone, is empty to a command too. */
+function orNothing<Item>(read: () => Item[]): Item[] {
+  try {
+    return read();
+  } catch {
+    return [];
+  }
+}
+
+/**
+ * The ignored and hidden files of each workspace, which a command can read. They are in no key, as no two clones
+ * would agree on one. Instead a GREEN falls in the workspace where anything but a command eval changes them.
+ */
+export class UnseenFiles {
+  private readonly turns = new Turns();
+  /** How many commands are running, by workspace. */
+  private readonly running = new Map<string, number>();
+
+  constructor(
+    private readonly home: string,
+    private readonly store: Store,
+    private readonly snapshots: Snapshots,
+    private readonly inputs: Inputs,
+  ) {}
+
+  /** `tree` is a snapshot of the working tree that was just taken. */
+  look(source: Source, tree: string): Promise<void> {
+    return this.turns.take(source.root, () => this.record(source, tree));
+  }
+
+  /** Takes what changes meanwhile for the command's own output. `run` is given the generation that it starts with. */
+  async during<Result>(source: Source, run: (generation: number) => Promise<Result>): Promise<Result> {
+    const { root } = source;
+    const count = () => this.running.get(root) ?? 0;
+    const record = async () => this.record(source, (await this.inputs.now(source)).tree);
+    await this.turns.take(root, async () => {
+      if (count() === 0) await record();
+      this.running.set(root, count() + 1);
+    });
+    try {
+      return await run(this.generationOf(root));
+    } finally {
+      await this.turns.take(root, async () => {
+        if (count() > 1) this.running.set(root, count() - 1);
+        else await record().finally(() => this.running.delete(root));
+      });
+    }
+  }
+
+  ranWith(workspace: string, key: string, generation: number): void {
+    this.store.run('INSERT OR REPLACE INTO command_uses VALUES (?, ?, ?)', workspace, key, generation);
+  }
+
+  /** What has changed in a command's scope since it ran here. A GREEN from elsewhere counts from its first use. */
+  changedSinceUse({ request }: Plan, key: string, { kind, scope }: Task): string[] {
+    if (kind !== 'command' || !isOfWorkingTree(request)) return [];
+    const { workspace } = request;
+    const use = 'SELECT generation FROM command_uses WHERE workspace = ? AND key = ?';
+    const since = this.store.get<{ generation: number }>(use, workspace, key)?.generation;
+    if (since === undefined) this.ranWith(workspace, key, this.generationOf(workspace));
+    const sql = 'SELECT path FROM unseen_files WHERE workspace = ? AND generation > ?';
+    const paths = this.store.all<{ path: string }>(sql, workspace, since ?? Infinity).map(({ path }) => path);
+    return paths.filter((path) => touches(scope, path.replace(/\/$/, ''), path.endsWith('/')));
+  }
+
+  private generationOf(workspace: string): number {
+    const sql = 'SELECT coalesce(max(generation), 0) AS generation FROM unseen_files WHERE workspace = ?';
+    return this.store.one<{ generation: number }>(sql, workspace).generation;
+  }
+
+  private async record({ root, denyRead }: Source, tree: string): Promise<void> {
+    const stamps = await this.stamps(root, tree);
+    const sql = 'SELECT path, stamp FROM unseen_files WHERE workspace = ?';
+    for (const { path, stamp } of this.store.all<{ path: string; stamp: string }>(sql, root)) {
+      if (stamp === (stamps.get(path) ?? '')) stamps.delete(path);
+      else if (!stamps.has(path)) stamps.set(path, '');
+    }
+    const sight = new Workspace(root, { denyRead, hidden: [] });
+    const next = this.generationOf(root) + 1;
+    await paced(stamps, ([path, stamp]) => {
+      const isOutput = this.running.has(root) && sight.shows(path.replace(/\/$/, ''), path.endsWith('/'));
+      this.store.run(
+        `INSERT INTO unseen_files VALUES (?, ?, ?, ?)
+         ON CONFLICT DO UPDATE SET stamp = excluded.stamp, generation = max(generation, excluded.generation)`,
+        ...[root, path, stamp, isOutput ? 0 : next],
+      );
+    });
+  }
+
+  /** Of each file outside the snapshot, or of its topmost folder that the snapshot has nothing of. It reads no content. */
+  private async stamps(root: string, tree: string): Promise<Map<string, string>> {
+    const seen = new Set<string>();
+    await paced(await this.snapshots.entries(tree), ({ path }) => {
+      seen.add(path);
+      if (!seen.has(posix.dirname(path))) for (const folder of ancestorsOf(path)) seen.add(folder);
+    });
+    const state = realpathSync.native(this.home);
+    const hashes = new Map<string, Hash>();
+    const found: { path: string; isFolder: boolean; top?: string | undefined }[] = [{ path: '', isFolder: true }];
+    await paced(found, ({ path, isFolder, top }) => {
+      if (!isFolder) {
+        const name = top ?? path;
+        const hash = hashes.get(name) ?? createHash('sha1');
+        for (const stats of orNothing(() => [lstatSync(`${root}/${path}`)])) hash.update(`${stampOf(stats)} ${path}\0`);
+        return void hashes.set(name, hash);
+      }
+      for (const child of orNothing(() => readdirSync(`${root}/${path}`, { withFileTypes: true }))) {
+        const [below, isFolder] = [path + child.name, child.isDirectory()];
+        if (child.name === '.git' || `${root}/${below}` === state || (!isFolder && seen.has(below))) continue;
+        const name = isFolder ? `${below}/` : below;
+        found.push({ path: name, isFolder, top: top ?? (seen.has(below) ? undefined : name) });
+      }
+    });
+    return new Map([...hashes].map(([path, hash]) => [path, hash.digest('hex')]));
+  }
+}
