@@ -57,13 +57,24 @@ const splitLazyPackages = {
   },
 };
 
+// Commander loads child_process at once, for subcommands that are programs of their own. Spool has none.
+const noSubprograms = {
+  name: 'no-subprograms',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
+      importer.includes('/commander/') ? { path, namespace: 'unused' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: '' }));
+  },
+};
+
 // To its importer such a file is CommonJS, whose default export is `module.exports` itself.
 const exposeDefault = `if (typeof module.exports === 'object' && typeof module.exports.default === 'function')
   module.exports = Object.assign(module.exports.default, { ...module.exports });`;
 
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
-  build({ ...shared, entryPoints: programs, plugins: [splitLazyPackages] }).then(() =>
+  build({ ...shared, entryPoints: programs, plugins: [splitLazyPackages, noSubprograms] }).then(() =>
     build({ ...shared, entryPoints: lazyPackages, footer: { js: exposeDefault } }),
   ),
   buildSdk(),

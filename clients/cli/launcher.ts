@@ -5,6 +5,10 @@ import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'no
 import { dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 
+/** The exit code of an error, such as a word that is no command. */
+const FAILED = 2;
+/** A cache holds only the code that has run, so each command has its own. */
+const command = process.argv[2]?.match(/^[a-z]+$/)?.[0] ?? '';
 const unsaved = new Map<string, Script>();
 const loaded = new Map<string, { exports: unknown }>();
 
@@ -37,7 +41,11 @@ function load(name: string): unknown {
   loaded.set(name, module);
 
   const filename = join(import.meta.dirname, name);
-  const cache = join(import.meta.dirname, 'cache', `${name}.${process.version}.${statSync(filename).ctimeMs}`);
+  const cache = join(
+    import.meta.dirname,
+    'cache',
+    `${name}.${command}.${process.version}.${statSync(filename).ctimeMs}`,
+  );
   const cachedData = ifPossible(() => readFileSync(cache));
   const source = `(function(module,exports,require,__filename,__dirname){${readFileSync(filename, 'utf8')}\n})`;
   const script = new Script(source, { filename, cachedData });
@@ -47,5 +55,5 @@ function load(name: string): unknown {
 }
 
 // As late as can be, so that the cache holds the code that has run. The daemon says when it must be.
-process.once('exit', save).on('spool:save-code', save);
+process.once('exit', (code) => code === FAILED || save()).on('spool:save-code', save);
 load('./cli.js');

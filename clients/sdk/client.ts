@@ -5,11 +5,11 @@ import { nodeEndpoint } from './http.ts';
 import type { Endpoint, Transport } from './transport.ts';
 
 /** After this long the daemon must show again that the port is its own, before it gets the token. */
-const TRUST_MS = 1_000;
+const TRUST_SECONDS = 1;
 
 /** Follows the daemon to wherever it listens, and starts it again after a crash. */
 class NodeTransport implements Transport {
-  private trustedUntil = performance.now() + TRUST_MS;
+  private trustedUntil = process.uptime() + TRUST_SECONDS;
 
   constructor(
     private readonly daemon: Daemon,
@@ -22,7 +22,7 @@ class NodeTransport implements Transport {
 
   async endpoint(retrying: boolean): Promise<Endpoint> {
     const hasDied = !this.daemon.remoteUrl && !isRunning(this.address.pid);
-    if (retrying || hasDied || performance.now() > this.trustedUntil) this.trust(await this.daemon.start());
+    if (retrying || hasDied || process.uptime() > this.trustedUntil) this.trust(await this.daemon.start());
     return nodeEndpoint(this.address);
   }
 
@@ -34,7 +34,7 @@ class NodeTransport implements Transport {
 
   private trust(address: DaemonFile): void {
     this.address = address;
-    this.trustedUntil = performance.now() + TRUST_MS;
+    this.trustedUntil = process.uptime() + TRUST_SECONDS;
   }
 }
 

@@ -5,7 +5,6 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { DaemonFile } from '../../server/contract/daemon.ts';
 import { hasCode, SpoolError, UnreachableError } from './error.ts';
 import { exchange } from './http.ts';
-import { launch, startFailure } from './launch.ts';
 import type { Service } from './service.ts';
 import { isNewer, ownProgram, versionOf } from './version.ts';
 
@@ -55,8 +54,7 @@ export class Daemon {
     const known = this.remoteUrl ? this.remoteAddress(this.remoteUrl) : this.readFile();
     if (!known) return undefined;
     try {
-      const signal = AbortSignal.timeout(HEALTH_TIMEOUT_MS);
-      const { status, pid, version } = await exchange({ url: known.url }, 'GET /v1/health', { signal });
+      const { status, pid, version } = await exchange({ url: known.url, limitMs: HEALTH_TIMEOUT_MS }, 'GET /v1/health');
       return status === 'ok' && (!('pid' in known) || known.pid === pid) ? { ...known, pid, version } : undefined;
     } catch (error) {
       // A daemon elsewhere may refuse our Host header, and only it can say so.
@@ -128,6 +126,7 @@ export class Daemon {
     const managed = service.runsThisProgram && !(await service.start()) && (await this.findWithin(SERVICE_GRACE_MS));
     if (managed) return managed;
 
+    const { launch, startFailure } = await import('./launch.ts');
     const deadline = performance.now() + START_TIMEOUT_MS;
     for (let grace = HOLDER_GRACE_MS; performance.now() < deadline; grace *= 2) {
       await launch(this.program, { ...this.env, SPOOL_HOME: this.home }, START_TIMEOUT_MS);
