@@ -79,7 +79,7 @@ export function merge(layers: Layer[]): Map<string, Setting> {
 }
 
 /** Its value, read from the file that it names if need be. */
-export function contentOf({ key, value, layer }: Setting): unknown {
+export function readSetting({ key, value, layer }: Setting): unknown {
   if (!(value instanceof InFile)) return value;
   const text = readTypedFile(value.path);
   if (text !== undefined && /\S/.test(text)) return text;

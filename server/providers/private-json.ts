@@ -1,6 +1,5 @@
-import { statSync } from 'node:fs';
 import type * as z from 'zod';
-import { configError, readTypedFile } from '../config/parse.ts';
+import { configError, readTypedFile, stampOf } from '../config/parse.ts';
 import { writePrivateFile } from '../store/private-file.ts';
 import { parseJson } from './json.ts';
 
@@ -14,9 +13,8 @@ export class PrivateJson<Content> {
   ) {}
 
   read(): Content | undefined {
-    const stats = statSync(this.path, { throwIfNoEntry: false });
-    if (!stats) return undefined;
-    const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+    const stamp = stampOf(this.path);
+    if (!stamp) return undefined;
     if (this.last?.stamp === stamp) return this.last.content;
     const parsed = this.schema.safeParse(parseJson(readTypedFile(this.path) ?? ''));
     // The parser's own message could quote a key.

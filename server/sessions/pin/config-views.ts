@@ -18,6 +18,8 @@ type At<Request> = Request & { workspace: string };
 const hidden = (values: Record<string, string> | undefined) =>
   values && Object.fromEntries(Object.keys(values).map((name) => [name, '…']));
 
+const masked = (server: McpServer) => ({ ...server, env: hidden(server.env), headers: hidden(server.headers) });
+
 export const configSchema = (file: 'user' | 'project'): JsonObject =>
   z.toJSONSchema(file === 'user' ? UserConfig : ProjectConfig, { io: 'input', target: 'draft-7' });
 
@@ -40,18 +42,7 @@ export class ConfigViews {
       const claim = claimOf(setting, files);
       const untrusted = !!claim && !this.parts.trust.has(workspace, claim);
       if (value instanceof InFile) add(`${key}_file`, value.path, layer.name, untrusted);
-      else if (!key.startsWith('mcp_servers.')) add(key, value, layer.name, untrusted);
-      else
-        add(
-          key,
-          {
-            ...(value as McpServer),
-            env: hidden((value as McpServer).env),
-            headers: hidden((value as McpServer).headers),
-          },
-          layer.name,
-          untrusted,
-        );
+      else add(key, key.startsWith('mcp_servers.') ? masked(value as McpServer) : value, layer.name, untrusted);
     }
     const model = (items.get('model')?.value as string | undefined) ?? this.defaultModel(request);
     if (model && !items.has('model')) add('model', model, 'defaults');

@@ -1,5 +1,5 @@
 import { compileSchema } from '../../agent/output-schema.ts';
-import { contentOf, type Layer, merge, nest, overlay, type Setting, settingsOf } from '../../config/layers.ts';
+import { type Layer, merge, nest, overlay, readSetting, type Setting, settingsOf } from '../../config/layers.ts';
 import { configError } from '../../config/parse.ts';
 import type { LockfileControls, ProjectConfig, SettingsLayer, UserConfig } from '../../config/schema.ts';
 import { claimOf, type Trust } from '../../config/trust.ts';
@@ -143,7 +143,7 @@ export class Resolver {
     }
     const values: SettingsLayer = nest(
       settings.map((setting) => {
-        if (!setting.key.startsWith('mcp_servers.')) return [setting.key, contentOf(setting)];
+        if (!setting.key.startsWith('mcp_servers.')) return [setting.key, readSetting(setting)];
         this.parts.mcpDefinitions.remember(place, setting);
         return [setting.key, withoutPrivateParts(setting.value as McpServer)];
       }),

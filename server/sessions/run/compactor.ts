@@ -1,9 +1,8 @@
+import { durableOf, failuresIn } from '../../context/durable.ts';
 import { plausible, thresholdOf } from '../../context/estimate.ts';
-import { looseNote, shown } from '../../context/history.ts';
-import { compactionOpening, type Durable, resetOpening, withoutQuote } from '../../context/opening.ts';
-import { Prefix } from '../../context/prefix.ts';
-import { digest } from '../../context/retell.ts';
+import { compactionOpening, resetOpening, withoutQuote } from '../../context/opening.ts';
 import { Room } from '../../context/room.ts';
+import { summaryRequest } from '../../context/summary-request.ts';
 import type { TransitionKind } from '../../contract/context.ts';
 import { failure, type Outcome } from '../../contract/runs.ts';
 import type { ProviderError } from '../../providers/provider-error.ts';
@@ -27,31 +26,12 @@ const SUMMARY_OVERFLOWS = 5;
 /** A summary request may fill this much of the window, and a history that is retold for it this much of the room. */
 const SUMMARY_FILL = 0.95;
 const DIGEST_OPENINGS = 2;
-const QUOTED_MESSAGES = 200;
-const LISTED_FAILURES = 8;
-
-/** The prefix and the question; or, when that cannot be sent, the history retold in one message. */
-export function summaryRequest(
-  prefix: Prefix,
-  events: () => StoredEvent[],
-  { prompt, digestLength }: SummaryRequest,
-): Buffer {
-  const question = looseNote(prompt, 'compaction');
-  const { output_schema, ...config } = prefix.settings.config;
-  if (digestLength === undefined && !output_schema) return prefix.request(question);
-  // A provider would hold the summary to the output schema. Without that the prefix is another, so reasoning goes too.
-  const opening =
-    digestLength === undefined ? prefix.view.opening : digest(prefix.view.opening, events(), digestLength);
-  const other = new Prefix(
-    { ...prefix.settings, config },
-    { ...prefix.view, opening, boundarySeq: Infinity, imagesExcluded: [] },
-  );
-  if (digestLength === undefined) other.extend(events());
-  return other.request(question);
-}
 
 /** Starts new segments for one run: by a summary, or from durable material alone. */
 export class Compactor {
+  /** The segment's events, which one compaction asks for many times. */
+  private read: { lastSeq: number; events: StoredEvent[] } | undefined;
+
   constructor(
     private readonly parts: CompactorParts,
     private readonly active: ActiveRun,
@@ -140,7 +120,11 @@ export class Compactor {
         record.working({ density: Math.max(working.density ?? 0, plausible(result.usage.inputTokens / textBytes)) });
         const room = this.room();
         const keepFrom = Math.min(this.unansweredFrom(), room.tailStart() ?? Infinity);
-        const opening = compactionOpening(summary, this.durable(keepFrom), room.forOpening);
+        const opening = compactionOpening(
+          summary,
+          durableOf(this.parts.log, this.active.run, this.active.prefix.view, keepFrom),
+          room.forOpening,
+        );
         return void this.begin({ kind: 'compaction', trigger, keepFrom, opening });
       }
       const emptySummaries = (working.emptySummaries ?? 0) + 1;
@@ -159,8 +143,8 @@ export class Compactor {
     const facts = { kind, trigger, stallCount, checkpoints };
     const keepFrom = this.unansweredFrom();
     const opening = resetOpening(
-      { ...facts, at, changedFiles, failures: this.failures() },
-      this.durable(keepFrom),
+      { ...facts, at, changedFiles, failures: failuresIn(this.events(), this.active.working.resetFor !== undefined) },
+      durableOf(this.parts.log, this.active.run, this.active.prefix.view, keepFrom),
       this.room().forOpening,
     );
     this.parts.store.write(() => this.begin({ ...facts, keepFrom, opening }));
@@ -188,6 +172,7 @@ export class Compactor {
       density: this.density(),
       keepFrom: Math.min(manifest.keepFrom, this.parts.log.lastSeq(session.id) + 1),
     });
+    this.read = undefined;
     const { evidence, resetFor, overflow } = working;
     record.working({
       // The new segment has yet to be told the facts.
@@ -215,7 +200,11 @@ export class Compactor {
   }
 
   private events(): StoredEvent[] {
-    return this.parts.prefixes.eventsOf(this.active.session.id, this.active.prefix);
+    const { session, prefix } = this.active;
+    const { lastSeq } = prefix;
+    if (this.read?.lastSeq !== lastSeq)
+      this.read = { lastSeq, events: this.parts.prefixes.eventsOf(session.id, prefix) };
+    return this.read.events;
   }
 
   private room(): Room {
@@ -225,40 +214,5 @@ export class Compactor {
   private density(): number {
     const { prefix, working } = this.active;
     return Math.max(prefix.estimate.density, working.density ?? 0);
-  }
-
-  private durable(keepFrom: number): Durable {
-    const { log } = this.parts;
-    const { session, run, prefix } = this.active;
-    const latest = log.latest(session.id, 'message', QUOTED_MESSAGES, keepFrom - 1).reverse();
-    const first =
-      latest.length === QUOTED_MESSAGES
-        ? log.earliest(session.id, 'message').filter(({ seq }) => seq !== latest[0]?.seq)
-        : [];
-    const messages = [...first, ...latest].filter(({ seq }) => !prefix.view.excluded.includes(seq));
-    const textsOf = (isOpen: boolean) =>
-      messages
-        .filter(({ runId }) => (runId === run.id) === isOpen)
-        .map((message) => (shown(message, prefix.view) as typeof message).text);
-    return { earlier: textsOf(false), task: textsOf(true), plan: log.latest(session.id, 'plan')[0]?.items ?? [] };
-  }
-
-  /** The latest distinct calls that failed, and the last step's if they were going in circles. */
-  private failures(): string[] {
-    const events = this.events();
-    const lastReply = events.findLast(({ type }) => type === 'reply')?.seq ?? 0;
-    const calls = new Map<string, string>();
-    const lines: string[] = [];
-    for (const event of events) {
-      if (event.type === 'reply') for (const call of contentOf(event).calls) calls.set(call.id, call.arguments);
-      if (event.type !== 'tool_result' || !(event.failed || (this.active.working.resetFor && event.seq > lastReply)))
-        continue;
-      lines.push(
-        `${event.name} ${calls.get(event.callId)?.slice(0, 200)}: ${event.text.slice(0, 300)}`
-          .replace(/\s+/g, ' ')
-          .toWellFormed(),
-      );
-    }
-    return [...new Set(lines)].slice(-LISTED_FAILURES);
   }
 }

@@ -1,4 +1,5 @@
 import { thresholdOf } from '../../context/estimate.ts';
+import { summaryRequest } from '../../context/summary-request.ts';
 import type { Page, PageQuery } from '../../contract/common.ts';
 import type { ContextReport, Transition } from '../../contract/context.ts';
 import { SpoolError } from '../../contract/errors.ts';
@@ -6,7 +7,6 @@ import type { Accounts } from '../../providers/accounts.ts';
 import { splitModel } from '../../providers/endpoint.ts';
 import type { EventLog } from '../../store/event-log.ts';
 import { toPage } from '../../store/paging.ts';
-import { summaryRequest } from '../run/compactor.ts';
 import type { Prefixes } from '../run/prefixes.ts';
 import { lastStepOf, type SessionRecord } from '../session-table.ts';
 
