@@ -2,6 +2,7 @@ import { peers } from './drivers/index.mjs';
 import { atLeast, atMost } from './lib/report.mjs';
 import * as behaviour from './workloads/behaviour.mjs';
 import { cli, interfaces } from './workloads/clients.mjs';
+import { tenfold } from './workloads/limits.mjs';
 import { idle, output } from './workloads/load.mjs';
 import { scale } from './workloads/scale.mjs';
 import { cache, rereview } from './workloads/tokens.mjs';
@@ -65,6 +66,7 @@ export const suites = {
     drivers: ['spool'],
     workloads: { cli, interfaces, tree10k, tree100k, reviews, scale, output, idle, cache, rereview },
   },
+  limits: { title: 'At ten times the usual size', drivers: ['spool'], workloads: { tenfold } },
   behaviour: {
     title: 'Behaviour',
     drivers: ['spool', ...ifInstalled('pi', 'codex-queue', 'opencode-v2-lean')],

@@ -40,10 +40,10 @@ export function waiters() {
 }
 
 /** A GET, or a POST when there is a body. Resolves with the response's stream. */
-export const open = (url, body, headers) =>
+export const open = (url, body, headers, method = body ? 'POST' : 'GET') =>
   new Promise((resolve, reject) => {
     const type = body && { 'content-type': 'application/json' };
-    request(url, { method: body ? 'POST' : 'GET', headers: { ...type, ...headers } }, resolve)
+    request(url, { method, headers: { ...type, ...headers } }, resolve)
       .on('error', reject)
       .end(body && JSON.stringify(body));
   });

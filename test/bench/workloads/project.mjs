@@ -19,6 +19,6 @@ export async function declare(box, paths) {
 export async function verify(spool, box, options) {
   const verification = await spool.api('/v1/verifications?wait=true', { workspace: box.work, ...options });
   const { status, checks } = verification;
-  assert.equal(status, 'GREEN', JSON.stringify(checks.find((check) => check.status !== 'GREEN')));
+  assert.equal(status, 'GREEN', JSON.stringify(checks.find((check) => check.status !== 'GREEN')?.error));
   return verification;
 }
