@@ -10,8 +10,11 @@ INSERT INTO state_folder VALUES (lower(hex(randomblob(4))));
 CREATE TABLE logs (
   id TEXT PRIMARY KEY,
   base_id TEXT REFERENCES logs,
-  base_seq INTEGER NOT NULL DEFAULT 0
+  base_seq INTEGER NOT NULL DEFAULT 0,
+  -- Its session is gone, and it may still hold events that no fork needs.
+  is_unswept INTEGER NOT NULL DEFAULT 0
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX logs_unswept ON logs (id) WHERE is_unswept;
 CREATE INDEX logs_forks ON logs (base_id) WHERE base_id IS NOT NULL;
 
 CREATE TABLE events (
@@ -39,6 +42,8 @@ CREATE VIRTUAL TABLE event_words USING fts5 (
 -- The last event that the index has seen. It catches up in batches, and before each search.
 CREATE TABLE search_progress (event_id INTEGER NOT NULL) STRICT;
 INSERT INTO search_progress VALUES (0);
+-- Where a workspace's sessions were moved from. The index has their events under those.
+CREATE TABLE workspace_origins (workspace TEXT NOT NULL, origin TEXT NOT NULL, PRIMARY KEY (workspace, origin)) STRICT, WITHOUT ROWID;
 CREATE TRIGGER events_leave_search AFTER DELETE ON events WHEN old.type IN ('message', 'reply')
 BEGIN DELETE FROM event_words WHERE rowid = old.id; END;
 

@@ -34,8 +34,10 @@ import { ContextViews } from './sessions/views/context-views.ts';
 import { Feed } from './sessions/views/feed.ts';
 import { RunViews } from './sessions/views/run-views.ts';
 import { Search } from './sessions/views/search.ts';
+import { SearchIndex } from './sessions/views/search-index.ts';
 import { Transcripts } from './sessions/views/transcript.ts';
 import { EventLog } from './store/event-log.ts';
+import { sweepLogs } from './store/log-sweep.ts';
 import { Store } from './store/store.ts';
 import { TeamClient } from './team/client.ts';
 import { agent } from './tools/agent.ts';
@@ -71,6 +73,7 @@ export class Spool {
   readonly retries: Retries;
   readonly feed: Feed;
   readonly transcripts: Transcripts;
+  readonly searchIndex: SearchIndex;
   readonly search: Search;
   readonly runViews: RunViews;
   readonly sessions: Sessions;
@@ -119,7 +122,8 @@ export class Spool {
     this.retries = new Retries(store);
     this.feed = new Feed(this.log);
     this.transcripts = new Transcripts(this.log);
-    this.search = new Search(store, this.log);
+    this.searchIndex = new SearchIndex(store, this.log);
+    this.search = new Search(store, this.searchIndex);
     this.runViews = new RunViews(this);
     this.sessions = new Sessions(this);
     this.changes = new Changes(this);
@@ -145,6 +149,7 @@ export class Spool {
     // This also fills the slots that a raised limit has added.
     config.on('change', () => queue.wakeAll('config'));
     this.team.resume();
+    await sweepLogs(this.store);
     await this.changes.collect();
   }
 

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import Database from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
 import type { Page } from '../server/contract/common.ts';
 import { SessionEvent } from '../server/contract/events.ts';
@@ -143,6 +144,27 @@ test('a search of one workspace follows a session that moves, and a fork that ou
   expect(await found()).toEqual([[fork.id], []]);
   await spool.api(`POST /v1/sessions/${fork.id}/move`, { workspace: elsewhere });
   expect(await found()).toEqual([[], [fork.id]]);
+  await spool.api(`POST /v1/sessions/${fork.id}/move`, { workspace: spool.root });
+  expect([await found(), await foundIn(spool.root)]).toEqual([[[], []], [fork.id]]);
+});
+
+test('a removal that is cut short is finished by the next daemon', async () => {
+  const reads = Array.from({ length: 300 }, () => ({ name: 'list', arguments: {} }));
+  const spool = await startSpool({ model: await fakeModel([callTools(reads), say('Done.')]) });
+  const session = await spool.createSession();
+  await spool.ask(session, 'List it.');
+  const db = new Database(join(spool.home, 'spool.db'));
+  const eventsLeft = () => db.prepare('SELECT count(*) FROM events').pluck().get();
+  db.exec("CREATE TRIGGER cut BEFORE DELETE ON events WHEN old.seq = 550 BEGIN SELECT RAISE(ABORT, 'cut'); END");
+
+  await spool.refusal(`DELETE /v1/sessions/${session.id}`);
+  expect((await spool.refusal(`GET /v1/sessions/${session.id}`)).status).toBe(404);
+  expect(eventsLeft(), 'some are gone, and some are not').toSatisfy((count: number) => count > 0 && count < 500);
+  await spool.kill();
+  db.exec('DROP TRIGGER cut');
+  await spool.start();
+  await eventually(() => expect(eventsLeft()).toBe(0));
+  db.close();
 });
 
 test('removing a session takes its runs, its text and its disk space, but not while it is busy', async () => {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { DoctorCheck } from '../contract/daemon.ts';
 import type { Pruned } from '../contract/reviews.ts';
+import { sweepLogs } from '../store/log-sweep.ts';
 import { Turns } from '../workspace/snapshots/pace.ts';
 import { SNAPSHOT_LIFE_MS } from '../workspace/snapshots/snapshots.ts';
 import { takingTurns } from '../workspace/turns.ts';
@@ -171,6 +172,7 @@ export class Collector {
         if (!isStarting) await snapshots.release(owner);
       }
       await snapshots.collect();
+      await sweepLogs(store);
       await store.releaseFreePages();
     });
   }

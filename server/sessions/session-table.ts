@@ -4,6 +4,7 @@ import type { Session, Summary } from '../contract/sessions.ts';
 import type { Pin } from '../contract/settings.ts';
 import type { EventLog } from '../store/event-log.ts';
 import { randomId } from '../store/hash.ts';
+import { abandonLog } from '../store/log-sweep.ts';
 import type { Store } from '../store/store.ts';
 import { findWorkspace } from '../workspace/root.ts';
 import type { Note } from './message.ts';
@@ -199,7 +200,7 @@ export class SessionTable {
   delete(id: string): void {
     this.store.write(() => {
       this.store.run('DELETE FROM sessions WHERE id = ?', id);
-      this.log.release(id);
+      abandonLog(this.store, id);
     });
   }
 

@@ -5,13 +5,14 @@ import { SpoolError } from '../contract/errors.ts';
 import type { Session } from '../contract/sessions.ts';
 import type { RunTable } from '../queue/run-table.ts';
 import type { EventLog } from '../store/event-log.ts';
+import { sweepLogs } from '../store/log-sweep.ts';
 import { newestFirst, toPage } from '../store/paging.ts';
 import type { Store } from '../store/store.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import type { Changes } from './changes/changes.ts';
 import type { Role } from './role.ts';
 import { placeOf, type SessionFilter, type SessionRecord, type SessionTable } from './session-table.ts';
-import type { Search } from './views/search.ts';
+import type { SearchIndex } from './views/search-index.ts';
 
 const LIST_HINT = '`spool session list` shows the sessions.';
 
@@ -36,7 +37,7 @@ export interface SessionsParts {
   store: Store;
   log: EventLog;
   sessionTable: SessionTable;
-  search: Search;
+  searchIndex: SearchIndex;
   runs: RunTable;
   toolbox: Toolbox;
   changes: Changes;
@@ -99,10 +100,11 @@ export class Sessions {
 
   move(session: SessionRecord, workspace: string): Session {
     if (this.parts.runs.lockHolder(session.id)?.status === 'running') this.requireIdle(session);
-    const { store, sessionTable, search } = this.parts;
+    const { store, sessionTable, searchIndex } = this.parts;
+    const place = placeOf(workspace);
     store.write(() => {
-      sessionTable.move(session.id, placeOf(workspace));
-      search.reindex(session.id);
+      sessionTable.move(session.id, place);
+      searchIndex.moved(session.workspace, place.workspace);
     });
     return this.present(sessionTable.get(session.id));
   }
@@ -119,6 +121,7 @@ export class Sessions {
     await store.committed();
     for (const { id } of family) await toolbox.forget(id);
     await changes.collect();
+    await sweepLogs(store);
     await store.releaseFreePages();
     return session.id;
   }

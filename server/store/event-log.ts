@@ -73,7 +73,7 @@ export class EventLog extends EventEmitter<Record<'written' | 'appended', [logId
   /** With a `base`, the new log starts with that log's events up to `seq`, and copies none. */
   create(id: string, base?: { id: string; seq: number }): void {
     const owner = base && this.ownerOf(base.id, base.seq);
-    this.store.run('INSERT INTO logs VALUES (?, ?, ?)', id, owner ?? null, base?.seq ?? 0);
+    this.store.run('INSERT INTO logs (id, base_id, base_seq) VALUES (?, ?, ?)', id, owner ?? null, base?.seq ?? 0);
   }
 
   append(logId: string, runId: string | null, event: NewEvent): number {
@@ -182,25 +182,8 @@ export class EventLog extends EventEmitter<Record<'written' | 'appended', [logId
     return content;
   }
 
-  /** Deletes what no session and no fork needs of a log, and then of its bases. */
-  release(logId: string): void {
-    for (const { id } of this.lineage(logId)) {
-      if (this.store.get('SELECT 1 FROM sessions WHERE id = ?', id)) return;
-      const { kept } = this.store.one<{ kept: number | null }>(
-        'SELECT max(base_seq) AS kept FROM logs WHERE base_id = ?',
-        id,
-      );
-      this.store.run('DELETE FROM events WHERE log_id = ? AND seq > ?', id, kept ?? 0);
-      this.store.run('DELETE FROM blob_uses WHERE log_id = ? AND since_seq > ?', id, kept ?? 0);
-      // SQLite gives the ids of the latest rows out again.
-      this.store.run('UPDATE search_progress SET event_id = min(event_id, (SELECT coalesce(max(id), 0) FROM events))');
-      if (kept !== null) return;
-      this.store.run('DELETE FROM logs WHERE id = ?', id);
-    }
-  }
-
   /** A log and its bases, each with the last of its events that belongs to the first. */
-  lineage(logId: string): { id: string; until: number }[] {
+  private lineage(logId: string): { id: string; until: number }[] {
     const chain = [];
     for (let id: string | null = logId, until = Infinity; id !== null; ) {
       chain.push({ id, until });

@@ -28,7 +28,8 @@ export default function spool(box, wire = 'responses') {
   let daemon;
   const headers = (more) => ({ authorization: `Bearer ${daemon.token}`, ...more });
   const api = (path, body) => http(daemon.url + path, body, headers());
-  const stream = (path, accept = '*/*', method = 'GET') => open(daemon.url + path, undefined, headers({ accept }), method);
+  const stream = (path, accept = '*/*', method = 'GET') =>
+    open(daemon.url + path, undefined, headers({ accept }), method);
   const follow = async (id, after) =>
     lines(await stream(`/v1/sessions/${id}/events?after=${after}`, 'text/event-stream'), () => {});
 
