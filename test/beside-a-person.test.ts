@@ -1,6 +1,7 @@
 // A person goes on working in the workspace while a sandboxed command runs there.
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import Database from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
 import { numbered, startAgent } from './support/agent.ts';
 import { writeFiles } from './support/files.ts';
@@ -93,6 +94,26 @@ describe.runIf(hasSandbox && process.platform === 'linux')('while a command runs
     await spool.wait(run);
 
     expect((await undo(session)).files).toHaveLength(600);
+  });
+
+  test('after a crash has ended it, what a person saves before the restart stays theirs', async () => {
+    const { spool, root, start, undo } = await startAgent({ '.gitignore': '*.flag\n', mine: 'first' }, sandboxed);
+    const session = await spool.createSession();
+    const run = await start(session, [['shell', { command: `touch made; ${pause('never')}` }]]);
+    await eventually(() => expect(existsSync(join(root, 'at-never.flag'))).toBe(true));
+    await spool.kill();
+    // In place of a wait of some seconds.
+    const sql = `UPDATE changes SET opening = json_replace(opening, '$.goneBy', ${Date.now()})`;
+    new Database(join(spool.home, 'spool.db')).exec(sql).close();
+    const crashed = Date.now();
+    await eventually(() => {
+      writeFiles(root, { mine: 'person' });
+      expect(statSync(join(root, 'mine')).ctimeMs).toBeGreaterThan(crashed + 1);
+    });
+    await spool.start();
+    await spool.wait(run);
+
+    expect((await undo(session)).files).toEqual([{ path: 'made', action: 'removed' }]);
   });
 
   test('replacing a hidden or protected file in the workspace stops it', async () => {

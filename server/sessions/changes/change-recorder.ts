@@ -1,3 +1,5 @@
+import { lstat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { messageOf } from '../../contract/errors.ts';
 import type { Store } from '../../store/store.ts';
 import type { Reach } from '../../tools/tool.ts';
@@ -6,14 +8,14 @@ import { isSameVersion } from '../../workspace/snapshots/rewind.ts';
 import type { Snapshots, TreeChange } from '../../workspace/snapshots/snapshots.ts';
 import { changeOf } from '../../workspace/snapshots/tree-reader.ts';
 import { type Author, type ChangeTable, type OpenChange, ownerOf } from './change-table.ts';
-import { CommandTrail } from './command-trail.ts';
+import { CommandTrail, type Division } from './command-trail.ts';
 import { named } from './diffs.ts';
 
 const IGNORED = "A command's changes to files that git ignores or deny_read hides, and to .git, are not covered.";
 const OUTSIDE = 'A file outside the workspace was written, and is not covered.';
 const SHARED = 'A command ran while another session changed files here, so a change may be listed under the wrong one.';
-const NOT_ITS_OWN = 'Changes that a command was not seen to make while it ran count as yours';
-const CUT = 'A crash cut a call, so every change from its start until the restart counts as its own.';
+const NOT_ITS_OWN = 'Changes that a command was not seen to make count as yours';
+const CUT = 'A crash cut a call, so what someone else changed around that time may count as its own.';
 
 /** Records what tool calls do to files. Its caller gives it one call at a time for each workspace. */
 export class ChangeRecorder {
@@ -77,14 +79,10 @@ export class ChangeRecorder {
     try {
       const { changes, uncovered } = await (trail ? this.endSpan(open, trail) : this.observe(open));
       if (uncovered.length > 0) notices.push(`Not covered, being too large or unreadable: ${named(uncovered)}.`);
-      if (trail) {
-        const divided = await trail.divide();
-        files = divided.own;
-        if (divided.others.length > 0) notices.push(`${NOT_ITS_OWN}: ${named(divided.others)}.`);
-      } else {
-        files = opening.inventory ? this.withoutOthers(open, changes) : changes;
-        if (opening.inventory && files.length > 0 && others.some(isOthersCommand)) notices.push(SHARED);
-      }
+      const divided = await (trail?.divide() ?? this.divideUnlogged(open, changes));
+      files = divided.own;
+      if (divided.others.length > 0) notices.push(`${NOT_ITS_OWN}: ${named(divided.others)}.`);
+      if (!trail && opening.inventory && files.length > 0 && others.some(isOthersCommand)) notices.push(SHARED);
     } catch (error) {
       notices.push(`What a call of ${author.runId} changed could not be recorded: ${messageOf(error)}`);
     }
@@ -107,6 +105,19 @@ export class ChangeRecorder {
     );
     this.meanwhile.delete(open.id);
     return observed;
+  }
+
+  /** A file that was written after a crash had ended the command is not its work. */
+  private async divideUnlogged(open: OpenChange, changes: TreeChange[]): Promise<Division> {
+    const { inventory, goneBy } = open.opening;
+    const all = inventory ? this.withoutOthers(open, changes) : changes;
+    if (!goneBy || this.isLive(open.id)) return { own: all, others: [] };
+    const later = new Set<string>();
+    for (const { path } of all) {
+      const stats = await lstat(join(open.workspace, path)).catch(() => undefined);
+      if (stats && stats.ctimeMs > goneBy) later.add(path);
+    }
+    return { own: all.filter(({ path }) => !later.has(path)), others: [...later] };
   }
 
   private trailOf({ id }: OpenChange): CommandTrail | undefined {

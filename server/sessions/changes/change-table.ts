@@ -16,7 +16,8 @@ export interface Author {
 
 export interface OpenChange extends Author {
   id: number;
-  opening: Opening;
+  /** `goneBy` is when a command that dies with the daemon is gone at the latest, should the daemon crash now. */
+  opening: Opening & { goneBy?: number };
 }
 
 export interface Change extends Author {
@@ -63,6 +64,10 @@ export class ChangeTable {
   add(author: Author, files: TreeChange[] | null, notices: string[], undo: number | null = null): number {
     const json = { files: files && JSON.stringify(files), notices: JSON.stringify(notices) };
     return this.insert(author, { opening: null, ...json, undo, weight: weigh(files ?? []) });
+  }
+
+  setGoneBy(id: number, time: number): void {
+    this.store.run("UPDATE changes SET opening = json_set(opening, '$.goneBy', ?) WHERE id = ?", time, id);
   }
 
   remove(id: number): void {

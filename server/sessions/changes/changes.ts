@@ -11,7 +11,7 @@ import { byFile } from '../../workspace/snapshots/rewind.ts';
 import { SNAPSHOT_LIFE_MS, type Snapshots } from '../../workspace/snapshots/snapshots.ts';
 import type { SessionRecord, SessionTable } from '../session-table.ts';
 import { ChangeRecorder } from './change-recorder.ts';
-import { ChangeTable, OWNER_PREFIX, type Scope } from './change-table.ts';
+import { ChangeTable, type OpenChange, OWNER_PREFIX, type Scope } from './change-table.ts';
 import { Diffs, named } from './diffs.ts';
 import { Undo } from './undo.ts';
 
@@ -20,6 +20,7 @@ const FIRST_SPAN_MS = 1000;
 /** Each span is this much longer than the last, and this many times as long as a look at the workspace takes. */
 const SPAN_GROWTH = 1.05;
 const SPAN_PER_LOOK = 20;
+const LOOK_MARGIN_MS = 5000;
 const EXPIRED = `Changes from over ${SNAPSHOT_LIFE_MS / DAY_MS} days ago are not covered: their snapshots have expired.`;
 
 export interface ChangingCall {
@@ -67,7 +68,8 @@ export class Changes {
       await this.close(call);
       const author = { sessionId, runId, callId, topSessionId, topRunId, workspace, at: Date.now() };
       await this.recorder.open(author, pin.config.deny_read, reach, signal);
-      if (reach && !Array.isArray(reach)) this.lookInLater(call, workspace, FIRST_SPAN_MS);
+      const logged = reach && !Array.isArray(reach) && this.table.findOpen(call);
+      if (logged) this.lookInLater(logged, FIRST_SPAN_MS);
     });
     // A first snapshot can take long. A cancel does not wait for it, and the next one gains from it.
     await new Promise((resolve, reject) => {
@@ -145,14 +147,16 @@ export class Changes {
   }
 
   /** A look that fails only makes its span longer. */
-  private lookInLater(call: ChangingCall, workspace: string, spanMs: number): void {
+  private lookInLater(open: OpenChange, spanMs: number): void {
     const look = async () => {
-      const [open, began] = [this.table.findOpen(call), performance.now()];
-      if (!open) return;
+      // A later call may have the same ids.
+      if (this.table.findOpen(open)?.at !== open.at) return;
+      const began = performance.now();
       await this.recorder.lookIn(open).catch(() => {});
-      this.lookInLater(call, workspace, Math.max(spanMs * SPAN_GROWTH, (performance.now() - began) * SPAN_PER_LOOK));
+      this.lookInLater(open, Math.max(spanMs * SPAN_GROWTH, (performance.now() - began) * SPAN_PER_LOOK));
     };
-    setTimeout(() => this.turns.take(workspace, look).catch(() => {}), spanMs).unref();
+    this.table.setGoneBy(open.id, Math.ceil(Date.now() + spanMs + LOOK_MARGIN_MS));
+    setTimeout(() => this.turns.take(open.workspace, look).catch(() => {}), spanMs).unref();
   }
 
   /** Returns whether the session needs its snapshots no longer. */

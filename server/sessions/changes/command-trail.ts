@@ -6,6 +6,13 @@ import { paced } from '../../workspace/snapshots/pace.ts';
 import type { TreeChange } from '../../workspace/snapshots/snapshots.ts';
 import { changeOf } from '../../workspace/snapshots/tree-reader.ts';
 
+export interface Division {
+  /** Oldest first. */
+  own: TreeChange[];
+  /** The files that someone else changed. */
+  others: string[];
+}
+
 /**
  * Tells a command's changes from those that someone else makes while it runs. A long command's time is cut into
  * spans, so that two edits of one file come apart too.
@@ -38,15 +45,14 @@ export class CommandTrail {
     return observed;
   }
 
-  /** The command's own changes, oldest first, and the files that someone else changed. */
-  async divide(): Promise<{ own: TreeChange[]; others: string[] }> {
+  async divide(): Promise<Division> {
     const asReported = await this.divideByLog();
     if (asReported.others.length === 0) return asReported;
     await this.log.followLinks();
     return this.divideByLog();
   }
 
-  private async divideByLog() {
+  private async divideByLog(): Promise<Division> {
     const [own, others] = [[] as TreeChange[], new Set<string>()];
     for (const { span, changes } of this.spans) {
       await paced(changes, (change) => {
