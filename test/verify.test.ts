@@ -272,14 +272,21 @@ test('no verdict is given until every line that did not fit has been read', asyn
 
 test('what no reviewer could see is ERROR or refused, and costs nothing', async () => {
   const model = await fakeModel([]);
-  const toml = declaring({ huge: { review: agent() }, scans: { review: agent() } });
-  const files = { 'huge/a.md': numbered(3000), 'scans/a.pdf': '%PDF\0', 'spool.toml': toml };
+  const toml = declaring({ huge: { review: agent() }, scans: { review: agent() }, mixed: { review: agent() } });
+  const files = {
+    'huge/a.md': numbered(3000),
+    'scans/a.pdf': '%PDF\0',
+    'mixed/a.js': '',
+    'mixed/b.js': '/* \0 */ BUG',
+    'spool.toml': toml,
+  };
   const profiles = { blind: { deny_read: ['**/*.md'] } };
   const spool = await startSpool({ model, files, config: { context_window: 16_000, profiles } });
 
   expect((await verify(spool)).checks.map(({ error }) => error?.message)).toEqual([
     expect.stringContaining('too large for one reviewer'),
     expect.stringContaining('only binary files'),
+    expect.stringContaining('NUL byte: mixed/b.js'),
   ]);
   writeFiles(spool.workspace, { 'spool.toml': declaring({ huge: { review: agent('x', { profile: 'blind' }) } }) });
   expect(await spool.cli(['verify'])).toMatchObject({

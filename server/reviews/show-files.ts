@@ -1,3 +1,5 @@
+import { posix } from 'node:path';
+import binaryExtensions from 'binary-extensions';
 import { SpoolError } from '../contract/errors.ts';
 import type { TreeEntry } from '../workspace/snapshots/snapshots.ts';
 import { some } from './prompt.ts';
@@ -18,6 +20,14 @@ interface Files {
 }
 
 const isBinary = (content: Buffer): boolean => content.subarray(0, 8000).includes(0);
+
+const BINARY_KINDS = new Set(
+  [...binaryExtensions, 'avif', 'db', 'lockb', 'sqlite', 'wasm'].map((kind) => kind.toLowerCase()),
+);
+
+/** One NUL byte, or saving it as UTF-16, makes a source file binary too. */
+const isNamedAsBinary = (path: string): boolean =>
+  BINARY_KINDS.has(posix.basename(path).replace(/.*\./s, '').toLowerCase());
 
 export const linesOf = (content: Buffer): string[] => new TextDecoder().decode(content).split(/\r?\n/);
 
@@ -72,6 +82,13 @@ const onlyBinary = (paths: string[]) =>
     'Give it UTF-8 text, or use a command or a human eval.',
   );
 
+const unreadableText = (paths: string[]) =>
+  new SpoolError(
+    'invalid_request',
+    `A reviewer cannot read what is UTF-16 or holds a NUL byte: ${some(paths)}.`,
+    'Save text as UTF-8. Leave a binary file out of the artifact with `exclude`.',
+  );
+
 /** The sections of a first message that hold the files which fit in `room` bytes, and name the rest. */
 export async function showFiles(source: Files, room: number) {
   const { files, own, sizeOf } = source;
@@ -98,6 +115,8 @@ export async function showFiles(source: Files, room: number) {
     if (own.has(file) && isBinary(content)) unshown.binary.push(file.path);
   }
   if (unshown.binary.length === own.size) throw onlyBinary(unshown.binary);
+  const unreadable = unshown.binary.filter((path) => !isNamedAsBinary(path));
+  if (unreadable.length > 0) throw unreadableText(unreadable);
   unshown.references = files.filter((file) => !own.has(file) && !shown.has(file)).map(({ path }) => path);
   return { sections: [...shown.values(), ...listingsOf(unshown)], unshown };
 }
