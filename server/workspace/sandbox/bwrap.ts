@@ -11,7 +11,7 @@ const OWN_NETWORK = ' --unshare-net ';
 /** Linux takes no argument over 128 KiB. */
 const SCRIPT_BYTES = 120_000;
 
-const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
+export const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** The command is a shell and its script. */
 const editScript = (command: string[], edit: (script: string) => string): string[] => [
