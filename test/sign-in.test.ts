@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, renameSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fakeIssuer, newKeyPair } from './support/fake-issuer.ts';
@@ -104,6 +104,18 @@ test('five runs that find the sign-in expired cause one refresh, which is stored
   issuer.accessTokens.clear();
   expect(await Promise.all(Array.from({ length: 5 }, ask))).toMatchObject(Array(5).fill({ answer: 'refresh-3' }));
   expect(issuer.refreshes).toHaveLength(2);
+});
+
+test('a refresh reaches the file that auth.json links to', async () => {
+  const { issuer, spool, signIn, ask } = await setUp([say('Hello.')]);
+  await signIn();
+  const [link, own] = [join(spool.home, 'auth.json'), join(spool.root, 'auth.json')];
+  renameSync(link, own);
+  symlinkSync(own, link);
+  issuer.accessTokens.clear();
+
+  expect((await ask()).answer).toBe('Hello.');
+  expect(readFileSync(own, 'utf8')).toContain('refresh-2');
 });
 
 test('an outage of the issuer is retried; an ended sign-in and a spent plan say so', async () => {

@@ -58,6 +58,13 @@ export class ApiClient {
     }
   }
 
+  /** The same, all at once. */
+  async all<Name extends ListRoute>(route: Name, ...options: Arguments<Name>): Promise<ItemOf<Name>[]> {
+    const items: ItemOf<Name>[] = [];
+    for await (const item of this.list(route, ...options)) items.push(item);
+    return items;
+  }
+
   /** Sends a message exactly once, even if the daemon crashes before it answers. Give a `key` to outlast your own crash. */
   send(
     sessionId: string,

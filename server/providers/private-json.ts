@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from 'node:fs';
 import type * as z from 'zod';
 import { configError, readTypedFile, stampOf } from '../config/parse.ts';
 import { writePrivateFile } from '../store/private-file.ts';
@@ -27,6 +28,10 @@ export class PrivateJson<Content> {
 
   write(content: Content): void {
     this.last = undefined;
-    writePrivateFile(this.path, `${JSON.stringify(content, null, 2)}\n`);
+    // Through a link, as the demo makes: a refresh token works once, so the file that is linked to needs the new one.
+    writePrivateFile(
+      existsSync(this.path) ? realpathSync(this.path) : this.path,
+      `${JSON.stringify(content, null, 2)}\n`,
+    );
   }
 }

@@ -44,8 +44,7 @@ export function registerApprovals(program: Command, cli: Cli): void {
         const rows = page.items.map(({ kind, rule }) => [kind, unmasked(rule)]);
         return cli.print(page, () => (rows.length > 0 ? table(['KIND', 'RULE'], rows) : cli.note('No rules here.')));
       }
-      const items: Approval[] = [];
-      for await (const approval of client.list('GET /v1/approvals')) items.push(approval);
+      const items = await client.all('GET /v1/approvals');
       await cli.print(
         { items, next: null },
         () => items.map(approvalText).join('\n\n') || cli.note('Nothing waits for you.'),

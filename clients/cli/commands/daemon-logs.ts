@@ -6,14 +6,6 @@ import { examples } from '../help.ts';
 import { jsonText, oneLine, out } from '../terminal/text.ts';
 
 const FOLLOW_INTERVAL_MS = 200;
-const levelNames: Record<string, string> = {
-  10: 'trace',
-  20: 'debug',
-  30: 'info',
-  40: 'warn',
-  50: 'error',
-  60: 'fatal',
-};
 
 /** Rotation keeps the file small enough to read whole. A line that is still being written is left out. */
 const linesOf = (file: string): string[] =>
@@ -28,12 +20,14 @@ function parseEntry(line: string): JsonObject {
   }
 }
 
-function entryText({ time, level = '', msg = '', pid: _pid, hostname: _hostname, ...rest }: JsonObject): string {
-  const name = levelNames[String(level)] ?? String(level);
-  const colour = name === 'warn' ? 'yellow' : name === 'error' || name === 'fatal' ? 'red' : 'dim';
-  const at = typeof time === 'number' ? new Date(time).toISOString() : String(time ?? '');
+function entryText({ time = '', level = '', msg = '', ...rest }: JsonObject): string {
+  const colour = level === 'warn' ? 'yellow' : level === 'error' || level === 'fatal' ? 'red' : 'dim';
   const fields = Object.entries(rest).map(([key, value]) => `${key}=${JSON.stringify(value)}`);
-  const parts = [out('dim', oneLine(at)), out(colour, oneLine(name).padEnd(5)), oneLine(String(msg))];
+  const parts = [
+    out('dim', oneLine(String(time))),
+    out(colour, oneLine(String(level)).padEnd(5)),
+    oneLine(String(msg)),
+  ];
   return [...parts, out('dim', oneLine(fields.join(' ')))].join(' ').trimEnd();
 }
 

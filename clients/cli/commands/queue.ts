@@ -13,9 +13,7 @@ const RUN = 'a run or verification id, as `spool queue` and --detach print it, o
 async function runIdOf(cli: Cli, name: string): Promise<string> {
   if (name !== 'last') return name;
   const { client, params } = await cli.open(name);
-  let id = name;
-  for await (const run of client.list('GET /v1/sessions/:id/runs', { params })) id = run.id;
-  return id;
+  return (await client.all('GET /v1/sessions/:id/runs', { params })).at(-1)?.id ?? name;
 }
 
 function statusOf({ status, waitingFor }: Run): Cell {
@@ -30,8 +28,7 @@ export function registerQueue(program: Command, cli: Cli): void {
     .addHelpText('after', examples('spool queue', 'spool queue --json'))
     .action(async () => {
       const client = await cli.connect();
-      const items: Run[] = [];
-      for await (const run of client.list('GET /v1/runs', { query: { open: 'true' } })) items.push(run);
+      const items = await client.all('GET /v1/runs', { query: { open: 'true' } });
       const rows = items.map((run): Cell[] => [
         ['cyan', run.id],
         shortId(run.sessionId ?? '-'),

@@ -5,6 +5,7 @@ import type { ChangedFile, UndoResult } from '../../../server/contract/changes.t
 import type { Session } from '../../sdk/index.ts';
 import type { Cli } from '../cli.ts';
 import { examples, SESSION } from '../help.ts';
+import { collect } from '../settings.ts';
 import { counted, shortId } from '../terminal/format.ts';
 import { oneLine, out, plain, type Style } from '../terminal/text.ts';
 
@@ -66,10 +67,7 @@ export function registerChanges(group: Command, cli: Cli): void {
     .argument('<session>', SESSION)
     .option('--run <run>', RUN)
     .option('--redo', 'take back the last undo')
-    .option('--skip <path>', 'leave this file or folder as it is; repeatable', (path, all: string[] = []) => [
-      ...all,
-      path,
-    ])
+    .option('--skip <path>', 'leave this file or folder as it is; repeatable', collect)
     .option('--dry-run', 'list the files, and change nothing')
     .addHelpText('after', examples('spool session undo last', 'spool session undo 3f2a --run 2 --skip README.md'))
     .action(async (id: string, flags: { run?: string; redo?: true; skip?: string[]; dryRun?: true }) => {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Pin, Session, SessionEvent, Summary } from '../../sdk/index.ts';
+import type { Pin, Session, Summary } from '../../sdk/index.ts';
 import { type Cli, wholeNumber } from '../cli.ts';
 import { examples, SESSION } from '../help.ts';
 import { toMarkdown } from '../markdown.ts';
@@ -67,18 +67,16 @@ export function registerReading(group: Command, cli: Cli): void {
     .action(async (id: string, flags: { summary?: boolean; full?: boolean }) => {
       const { client, session, params } = await cli.open(id);
       const summary = flags.summary && (await client.call('GET /v1/sessions/:id/summary', { params }));
-      const log = client.list('GET /v1/sessions/:id/events', { params });
       if (cli.json) {
-        const events: SessionEvent[] = [];
-        if (!summary) for await (const event of log) events.push(event);
-        return cli.print(summary || { session, events }, () => undefined);
+        const document = summary || { session, events: await client.all('GET /v1/sessions/:id/events', { params }) };
+        return cli.print(document, () => undefined);
       }
       await noteReuse(cli, client, id);
       const screen = new Screen(process.stdout, false);
       screen.print('heading', heading(session));
       screen.print('instructions', instructionsOf(await client.call('GET /v1/sessions/:id/pin', { params })));
       const transcript = conversationOn(screen, flags.full);
-      for await (const event of log) transcript.add(event);
+      for await (const event of client.list('GET /v1/sessions/:id/events', { params })) transcript.add(event);
       if (summary) screen.print('summary', await summaryText(summary));
     });
 

@@ -97,11 +97,7 @@ export class Stage {
   }
 
   /** What the daemon has stored, which is what claims are checked against. */
-  async log(session: Session): Promise<SessionEvent[]> {
-    const events: SessionEvent[] = [];
-    for await (const event of this.props.client.list('GET /v1/sessions/:id/events', { params: { id: session.id } })) {
-      events.push(event);
-    }
-    return events;
+  log(session: Session): Promise<SessionEvent[]> {
+    return this.props.client.all('GET /v1/sessions/:id/events', { params: { id: session.id } });
   }
 }
