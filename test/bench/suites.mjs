@@ -4,6 +4,7 @@ import * as behaviour from './workloads/behaviour.mjs';
 import { cli, interfaces } from './workloads/clients.mjs';
 import { tenfold } from './workloads/limits.mjs';
 import { idle, output } from './workloads/load.mjs';
+import { page } from './workloads/page.mjs';
 import { scale } from './workloads/scale.mjs';
 import { cache, rereview } from './workloads/tokens.mjs';
 import { deltas, long, many, start, tools } from './workloads/turns.mjs';
@@ -64,7 +65,7 @@ export const suites = {
   product: {
     title: 'Across the product',
     drivers: ['spool'],
-    workloads: { cli, interfaces, tree10k, tree100k, reviews, scale, output, idle, cache, rereview },
+    workloads: { cli, interfaces, page, tree10k, tree100k, reviews, scale, output, idle, cache, rereview },
   },
   limits: { title: 'At ten times the usual size', drivers: ['spool'], workloads: { tenfold } },
   behaviour: {
