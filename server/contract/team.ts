@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import { Environment, Problem } from './common.ts';
-import { Folder } from './sessions.ts';
+import { Environment, Folder, Problem } from './common.ts';
 import { TokenHolder } from './team-store.ts';
 
 const Refused = z

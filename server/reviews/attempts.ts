@@ -22,9 +22,6 @@ const SELECT = 'SELECT id, run_id AS runId, session_id AS sessionId, job, fate F
 /** A command's result is that of one working tree, while a review's holds anywhere. */
 const joinableAs = ({ key, kind, workspace }: Wanted): string => (kind === 'command' ? `${key} ${workspace}` : key);
 
-/** The owner under which an attempt keeps its snapshot. */
-export const ownerOfAttempt = (id: string): string => `attempt:${id}`;
-
 /** The reviews and commands that were started, each for all the checks that need its key. */
 export class Attempts {
   /** The ids of their runs that are not known to have ended, so that a change of any other run costs no query. */

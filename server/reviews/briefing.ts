@@ -14,7 +14,7 @@ const SMALL_SHARE = 0.25;
 const FEW_LINES_BYTES = 400;
 const MOST_CHANGED_FILES = 100;
 
-export type Briefing = Pick<Job, 'earlier' | 'chain' | 'unshown'> & { message: string };
+type Briefing = Pick<Job, 'earlier' | 'chain' | 'unshown'> & { message: string };
 type Assignment = Omit<Job<AgentTask>, keyof Briefing>;
 
 /** Makes one call of those in one turn of the event loop, as each starts a process. */

@@ -5,11 +5,11 @@ import { sweepLogs } from '../store/log-sweep.ts';
 import { Turns } from '../workspace/snapshots/pace.ts';
 import { SNAPSHOT_LIFE_MS } from '../workspace/snapshots/snapshots.ts';
 import { takingTurns } from '../workspace/turns.ts';
-import { type Fate, ownerOfAttempt } from './attempts.ts';
+import type { Fate } from './attempts.ts';
 import type { Intake } from './intake.ts';
+import { ownerOfAttempt, ownerOfVerification, placeOfCheck } from './names.ts';
 import type { Parts } from './parts.ts';
-import { placeOfCheck } from './verification-table.ts';
-import { ownerOfVerification, type Verifier } from './verifier.ts';
+import type { Verifier } from './verifier.ts';
 
 const inMiB = (bytes: number): string => `${Number((bytes / 2 ** 20).toPrecision(4))} MiB`;
 

@@ -1,4 +1,4 @@
-import { noUsage, type Problem } from '../contract/common.ts';
+import { noUsage } from '../contract/common.ts';
 import { codeOf, messageOf } from '../contract/errors.ts';
 import { failure, type Outcome } from '../contract/runs.ts';
 import { toMilliseconds } from '../contract/settings.ts';
@@ -8,6 +8,7 @@ import { runConfined } from './confinement.ts';
 import { trackedAndDenied } from './git-files.ts';
 import { selectorOfPath } from './inputs.ts';
 import type { Parts } from './parts.ts';
+import { CANCELLED } from './problems.ts';
 import { some } from './prompt.ts';
 import type { CommandTask, Job } from './task.ts';
 
@@ -19,8 +20,6 @@ export interface CommandState {
   /** Whether a commit is checked, which the working tree may differ from. */
   ofCommit: boolean;
 }
-
-export const CANCELLED: Problem = { code: 'cancelled', message: 'It was cancelled.', hint: 'Verify again.' };
 
 const IN_A_COPY =
   'The working tree differs from the commit, so it ran in a copy of the commit, which has no ignored files such as node_modules. After `git stash -u` it runs in place.';

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import type { Pin } from '../contract/settings.ts';
 import { sha256 } from '../store/hash.ts';
 import type { Launch, Outcome } from '../workspace/processes/processes.ts';
+import { quote } from '../workspace/sandbox/bwrap.ts';
 import { watchForReplacement } from '../workspace/sandbox/replacements.ts';
 import type { Parts } from './parts.ts';
 import type { Confinement } from './task.ts';
@@ -32,13 +33,8 @@ export async function runConfined(
   confinement: Confinement,
 ): Promise<Outcome> {
   const policy = { ...confinement, root: launch.cwd, userHome: launch.env.HOME ?? homedir(), background: false };
-  const words = launch.command.map((word) => `'${word.replaceAll("'", `'\\''`)}'`);
-  const { command, env, mounted, release } = await sandbox.enclose(
-    runId,
-    `exec ${words.join(' ')}`,
-    launch.env,
-    policy,
-  );
+  const script = `exec ${launch.command.map(quote).join(' ')}`;
+  const { command, env, mounted, release } = await sandbox.enclose(runId, script, launch.env, policy);
   let [isExposed, kill] = [false, () => {}];
   const stopWatching = watchForReplacement(mounted ?? [], () => {
     isExposed = true;

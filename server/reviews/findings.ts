@@ -2,8 +2,8 @@ import { SpoolError } from '../contract/errors.ts';
 import type { PlacedFinding } from '../contract/reviews.ts';
 import { findWorkspace } from '../workspace/root.ts';
 import { readDismissals, recordDismissal, withDismissal } from './dismissals.ts';
+import { placeOfCheck } from './names.ts';
 import type { Parts } from './parts.ts';
-import { placeOfCheck } from './verification-table.ts';
 import type { Verifier } from './verifier.ts';
 
 const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);

@@ -6,9 +6,9 @@ import { confinementOf } from './confinement.ts';
 import type { Findings } from './findings.ts';
 import type { Intake } from './intake.ts';
 import type { Parts } from './parts.ts';
+import { problemOf } from './problems.ts';
 import type { Request } from './task.ts';
 import { parsing } from './verification-table.ts';
-import { problemOf } from './verifier.ts';
 
 interface FixRecord {
   findings: string[];
@@ -80,12 +80,8 @@ export class Fixes {
   present(runId: string): Fix {
     const { runViews, views, table } = this.parts;
     const fix = this.find(runId);
-    if (!fix)
-      throw new SpoolError(
-        'not_found',
-        `There is no fix "${runId}".`,
-        'Give the id of the run that `spool fix` started.',
-      );
+    const hint = 'Give the id of the run that `spool fix` started.';
+    if (!fix) throw new SpoolError('not_found', `There is no fix "${runId}".`, hint);
     const kept = fix.outcome?.verifications.filter((id) => table.find(id)) ?? [];
     return {
       run: runViews.present(runViews.get(runId)),

@@ -14,6 +14,7 @@ import {
   type TreeEntry,
 } from '../workspace/snapshots/snapshots.ts';
 import { Workspace } from '../workspace/workspace.ts';
+import { DISMISSALS_FILE } from './dismissals.ts';
 
 /** Some of a workspace's files. */
 export interface Selector {
@@ -41,6 +42,11 @@ interface Measure {
 export const isOutside = (path: string): boolean => /^(\/|\.\.(\/|$))/.test(posix.normalize(path));
 
 export const selectorOfPath = (path: string): Selector => ({ name: '', path });
+
+export const HIDDEN_FROM_REVIEWERS = `/${DISMISSALS_FILE}`;
+
+/** What the reviewer of a part may read. */
+export const WHOLE_PROJECT: Scope = { selectors: [selectorOfPath('.')], hidden: [HIDDEN_FROM_REVIEWERS] };
 
 /** A glob is read from the artifact's folder or from the root, and one that names a folder covers its files. */
 export function globTest(globs: string[], folder: string): (path: string) => boolean {
@@ -74,16 +80,11 @@ function positionOf(entries: readonly TreeEntry[], path: string): number {
   return low;
 }
 
-export function entryAt(entries: readonly TreeEntry[], path: string): TreeEntry | undefined {
-  const entry = entries[positionOf(entries, path)];
-  return entry?.path === path ? entry : undefined;
-}
-
 function entriesWithin(entries: readonly TreeEntry[], path: string): readonly TreeEntry[] {
   if (path === '.') return entries;
-  const file = entryAt(entries, path);
+  const file = entries[positionOf(entries, path)];
   // "0" is the character after "/".
-  return file ? [file] : entries.slice(positionOf(entries, `${path}/`), positionOf(entries, `${path}0`));
+  return file?.path === path ? [file] : entries.slice(positionOf(entries, `${path}/`), positionOf(entries, `${path}0`));
 }
 
 /** Whether a scope would hold this file, or something in this folder, if a snapshot did. */

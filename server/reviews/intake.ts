@@ -8,6 +8,7 @@ import { placeOf, repositoryOf } from '../sessions/session-table.ts';
 import { randomId } from '../store/hash.ts';
 import { findWorkspace } from '../workspace/root.ts';
 import { confine } from './confinement.ts';
+import { ownerOfVerification } from './names.ts';
 import type { Parts } from './parts.ts';
 import { ArtifactPlanner } from './plan-artifacts.ts';
 import { ChangePlanner } from './plan-change.ts';
@@ -16,7 +17,7 @@ import { expectedUsd } from './spending.ts';
 import { type Subject, takeSubject } from './subject.ts';
 import type { Means, Plan, Planned, Request, Reviewer } from './task.ts';
 import type { NewCheck } from './verification-table.ts';
-import { ownerOfVerification, type Verifier } from './verifier.ts';
+import type { Verifier } from './verifier.ts';
 
 function requireCoherent(request: Request): void {
   const refuse = (flags: string) =>

@@ -6,18 +6,23 @@ import type { Pin } from '../contract/settings.ts';
 import { randomId } from '../store/hash.ts';
 import type { Snapshot } from '../workspace/snapshots/snapshots.ts';
 import { requireValidSchema } from './answer.ts';
-import { DISMISSALS_FILE } from './dismissals.ts';
 import { trackedAndDenied } from './git-files.ts';
 import { type DeclaredEval, Graph } from './graph.ts';
-import { type Inputs, leftOutOfScope, type Scope, type Selector, selectorOfPath, touches } from './inputs.ts';
+import {
+  HIDDEN_FROM_REVIEWERS,
+  type Inputs,
+  leftOutOfScope,
+  type Scope,
+  type Selector,
+  selectorOfPath,
+  touches,
+} from './inputs.ts';
 import { namedBy } from './named-files.ts';
 import { reviewerSettings, some } from './prompt.ts';
 import type { Subject } from './subject.ts';
 import { type AgentTask, type CommandTask, keyOf, type Planned, type PlannedCheck, type Task } from './task.ts';
 
 type Undigested<Kind> = Kind extends Task ? Omit<Kind, 'digest'> : never;
-
-export const HIDDEN_FROM_REVIEWERS = `/${DISMISSALS_FILE}`;
 
 const leftOutNote = (paths: string[]): string =>
   `Too large or unreadable, so no reviewer can see it: ${some(paths)}. Leave it out with .gitignore, \`exclude\` or \`deny_read\`.`;

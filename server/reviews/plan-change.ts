@@ -6,8 +6,8 @@ import { paced } from '../workspace/snapshots/pace.ts';
 import { EMPTY_TREE, isWithin, type Snapshot, type Snapshots } from '../workspace/snapshots/snapshots.ts';
 import { type Base, findBase } from './base-commit.ts';
 import { DISMISSALS_FILE } from './dismissals.ts';
-import { globTest, type Inputs, selectorOfPath } from './inputs.ts';
-import { HIDDEN_FROM_REVIEWERS } from './plan-artifacts.ts';
+import { globTest, type Inputs, selectorOfPath, WHOLE_PROJECT } from './inputs.ts';
+import { CHANGE_EVAL } from './names.ts';
 import { CHANGE_INSTRUCTION, reviewerSettings, roomOf, some } from './prompt.ts';
 import { numberDiff, type Piece, split } from './split.ts';
 import type { Subject } from './subject.ts';
@@ -20,9 +20,6 @@ const PART_BYTES = 60_000;
 /** A file with a longer diff is generated. It is named as unreviewed, and not paid for. */
 const FILE_DIFF_CHARACTERS = 1_000_000;
 const CHANGE_LIMITS = { files: 10_000, characters: 20_000_000 };
-
-/** The scope of the ids of findings, which must not depend on how a change was split. */
-export const CHANGE_EVAL = 'review';
 
 /** The check in which a person answers for the changed files that no reviewer can read. */
 const UNSEEN_EVAL = 'unseen/signoff';
@@ -143,6 +140,3 @@ export class ChangePlanner {
     return { diffs, overlong, binary };
   }
 }
-
-/** What the reviewer of a part may read. */
-export const WHOLE_PROJECT = { selectors: [selectorOfPath('.')], hidden: [HIDDEN_FROM_REVIEWERS] };

@@ -3,8 +3,8 @@ import * as z from 'zod';
 import type { Pin } from '../contract/settings.ts';
 import { randomId, sha256 } from '../store/hash.ts';
 import type { ToolContext } from '../tools/tool.ts';
+import { WHOLE_PROJECT } from './inputs.ts';
 import type { Parts } from './parts.ts';
-import { WHOLE_PROJECT } from './plan-change.ts';
 import type { Lookup } from './sight.ts';
 
 const CIPHER = 'aes-256-gcm';

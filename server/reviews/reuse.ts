@@ -93,8 +93,9 @@ export class Reuse {
     if (request.force) return 'Its review is forced.';
     if (unseen.length > 0) return `Ignored or hidden files changed: ${some(unseen, 10)}.`;
     if (verdicts.newest(check.key)) return "A command's RED is never reused.";
-    if (task.kind === 'agent' && task.part) {
-      return verdicts.ofDiff(task.part.diffKey).length > 0
+    const part = partOf(task);
+    if (part) {
+      return verdicts.ofDiff(part.diffKey).length > 0
         ? 'Something that its reviewer read has changed.'
         : `This diff has not been reviewed: ${some(task.scope.selectors.map(({ path }) => path))}.`;
     }

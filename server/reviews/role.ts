@@ -9,13 +9,13 @@ import type { Workspace } from '../workspace/workspace.ts';
 import { InvalidAnswer } from './answer.ts';
 import type { Attempt, Fate } from './attempts.ts';
 import type { Collector } from './collector.ts';
-import { CANCELLED } from './command-executor.ts';
 import { type Judgement, judge, sightOf } from './judge.ts';
+import { placeOfCheck } from './names.ts';
 import type { Parts } from './parts.ts';
+import { CANCELLED } from './problems.ts';
 import { FOLLOW_UP, some } from './prompt.ts';
 import { Allowances, haltsVerification } from './spending.ts';
 import type { AgentTask, Job } from './task.ts';
-import { placeOfCheck } from './verification-table.ts';
 
 const DIFF_CHARACTERS = 40_000;
 const DIFF_FILES = 200;

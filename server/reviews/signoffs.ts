@@ -2,9 +2,10 @@ import { noUsage } from '../contract/common.ts';
 import { SpoolError } from '../contract/errors.ts';
 import type { PlacedCheck, SignoffRequest } from '../contract/reviews.ts';
 import { findWorkspace } from '../workspace/root.ts';
+import { placeOfCheck } from './names.ts';
 import type { Parts } from './parts.ts';
 import { isOfWorkingTree, isSameJson, type Task } from './task.ts';
-import { placeOfCheck, type VerificationRecord } from './verification-table.ts';
+import type { VerificationRecord } from './verification-table.ts';
 import type { Verifier } from './verifier.ts';
 
 const awaitsSignoff = ({ kind, status }: Pick<PlacedCheck, 'kind' | 'status'>) =>

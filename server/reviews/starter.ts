@@ -1,8 +1,8 @@
 import type { Environment } from '../contract/common.ts';
 import { placeOf } from '../sessions/session-table.ts';
-import { ownerOfAttempt } from './attempts.ts';
 import { Briefings } from './briefing.ts';
 import { COMMAND_KIND, type CommandState } from './command-executor.ts';
+import { ownerOfAttempt } from './names.ts';
 import type { Parts } from './parts.ts';
 import { roomOf } from './prompt.ts';
 import { ALL_SHOWN, isOfWorkingTree, type Job, type Means } from './task.ts';

@@ -2,10 +2,11 @@ import type { Problem, Usage } from '../contract/common.ts';
 import type { EvalKind, Priority, Source, VerificationSummary } from '../contract/reviews.ts';
 import type { RunStatus, Wait } from '../contract/runs.ts';
 import type { Store } from '../store/store.ts';
+import { checkIdOf } from './names.ts';
 import { DEFAULT_RED_AT, type Means, type Plan, type PlannedCheck, type Task } from './task.ts';
 import type { Verdicts } from './verdicts.ts';
 
-export type Phase = 'running' | 'waiting' | 'ended' | 'cancelled';
+type Phase = 'running' | 'waiting' | 'ended' | 'cancelled';
 
 export interface VerificationRecord {
   position: number;
@@ -44,14 +45,7 @@ export interface CheckRecord {
 }
 
 export type NewCheck = PlannedCheck & { found?: { source: Source; verdictId: string } | undefined };
-export type CheckChange = Partial<Pick<CheckRecord, 'source' | 'attemptId' | 'verdictId' | 'error' | 'filesChanged'>>;
-
-export const checkIdOf = (verificationId: string, number: number): string => `chk${verificationId.slice(3)}-${number}`;
-
-export function placeOfCheck(checkId: string): { verificationId: string; number: number } | undefined {
-  const [, digits, number] = checkId.match(/^chk_([0-9a-f]+)-(\d{1,9})$/) ?? [];
-  return digits ? { verificationId: `ver_${digits}`, number: Number(number) } : undefined;
-}
+type CheckChange = Partial<Pick<CheckRecord, 'source' | 'attemptId' | 'verdictId' | 'error' | 'filesChanged'>>;
 
 /** Makes a row whose `columns` hold JSON, or null, into a record. */
 export const parsing =

@@ -1,9 +1,10 @@
 import { EventEmitter } from 'node:events';
-import type { Environment, Problem } from '../contract/common.ts';
-import { messageOf, SpoolError } from '../contract/errors.ts';
+import type { Environment } from '../contract/common.ts';
+import { SpoolError } from '../contract/errors.ts';
 import type { Verification } from '../contract/reviews.ts';
-import { CANCELLED } from './command-executor.ts';
+import { ownerOfVerification } from './names.ts';
 import type { Parts } from './parts.ts';
+import { CANCELLED, problemOf } from './problems.ts';
 import { affordableReviews, whyStopped } from './spending.ts';
 import type { Standing } from './standing.ts';
 import { Starter } from './starter.ts';
@@ -12,13 +13,6 @@ import type { CheckRecord, VerificationRecord } from './verification-table.ts';
 
 /** How many checks have their files read at once. */
 const STARTS_AT_ONCE = 16;
-
-export const ownerOfVerification = (id: string): string => `verification:${id}`;
-
-export const problemOf = (error: unknown): Problem =>
-  error instanceof SpoolError
-    ? { code: error.code, message: error.message, hint: error.hint }
-    : { code: 'internal', message: `Spool failed: ${messageOf(error)}`, hint: '`spool daemon logs` has the details.' };
 
 const startable = ({ ready }: Standing): CheckRecord[] => ready.filter(({ kind }) => kind !== 'human');
 

@@ -6,9 +6,10 @@ import { newestFirst, toPage } from '../store/paging.ts';
 import type { Store } from '../store/store.ts';
 import { findWorkspace } from '../workspace/root.ts';
 import { type Dismissals, readDismissals } from './dismissals.ts';
+import { placeOfCheck } from './names.ts';
 import { type Standing, standingOf } from './standing.ts';
 import type { Verdicts } from './verdicts.ts';
-import { placeOfCheck, type VerificationRecord, type VerificationTable } from './verification-table.ts';
+import type { VerificationRecord, VerificationTable } from './verification-table.ts';
 
 const LIST_HINT = '`spool verifications` lists the latest. Old records are collected.';
 

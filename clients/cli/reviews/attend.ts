@@ -19,7 +19,7 @@ const EXIT_CODES: Record<Verification['status'], number> = {
 };
 
 /** A dry run that finds work to do has done its own. */
-export const exitCodeOf = ({ status, dryRun }: Verification): number => (dryRun ? exitCodes.done : EXIT_CODES[status]);
+const exitCodeOf = ({ status, dryRun }: Verification): number => (dryRun ? exitCodes.done : EXIT_CODES[status]);
 
 /** A status line in a terminal. In a log, a line for each check as it ends. */
 function progressOn(screen: Screen, cli: Cli): (verification: Verification) => void {
