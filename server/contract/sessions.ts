@@ -2,8 +2,6 @@ import * as z from 'zod';
 import { Folder, Timestamp, Usage } from './common.ts';
 import { Choices, LockfileText } from './config.ts';
 
-export { Folder };
-
 export const Session = z.object({
   id: z.string(),
   reference: z.string().describe('user@host/<state folder id>/<session id>'),

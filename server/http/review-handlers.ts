@@ -1,4 +1,5 @@
-import type { reviewRoutes, Verification } from '../contract/reviews.ts';
+import type { reviewRoutes } from '../contract/review-routes.ts';
+import type { Verification } from '../contract/reviews.ts';
 import type { Reviews } from '../reviews/reviews.ts';
 import { pageOf } from '../reviews/views.ts';
 import type { Handlers } from './server.ts';

@@ -1,5 +1,4 @@
 import { Argument, type Command } from 'commander';
-import type { PlacedCheck, PlacedFinding } from '../../sdk/index.ts';
 import { type Cli, usageError } from '../cli.ts';
 import { examples } from '../help.ts';
 import { type FixFlags, fix } from '../reviews/fix.ts';
@@ -9,8 +8,7 @@ import { oneLine } from '../terminal/text.ts';
 
 async function listSignoffs(cli: Cli): Promise<void> {
   const client = await cli.connect();
-  const items: PlacedCheck[] = [];
-  for await (const check of client.list('GET /v1/signoffs', { query: { workspace: cli.path() } })) items.push(check);
+  const items = await client.all('GET /v1/signoffs', { query: { workspace: cli.path() } });
   await cli.print(
     { items, next: null },
     () => items.map((check) => checkLines(check)).join('\n') || cli.note('No check waits for a sign-off.'),
@@ -27,8 +25,7 @@ export function registerFindings(program: Command, cli: Cli): void {
     .action(async ({ dismissed }: { dismissed?: boolean }) => {
       const client = await cli.connect();
       const query = { workspace: cli.path(), dismissed: dismissed ? ('true' as const) : undefined };
-      const items: PlacedFinding[] = [];
-      for await (const finding of client.list('GET /v1/findings', { query })) items.push(finding);
+      const items = await client.all('GET /v1/findings', { query });
       await cli.print({ items, next: null }, () => items.map(findingLines).join('\n') || cli.note('No findings.'));
     });
 
