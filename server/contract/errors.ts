@@ -55,6 +55,15 @@ export class SpoolError extends Error {
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
+/** A fault of our own, as a person is told of it. */
+export const internalError = (thrown: unknown): SpoolError =>
+  new SpoolError('internal', `Spool failed: ${messageOf(thrown)}`, '`spool daemon logs` has the details.');
+
+export function problemOf(thrown: unknown): { code: ErrorCode; message: string; hint: string } {
+  const { code, message, hint } = thrown instanceof SpoolError ? thrown : internalError(thrown);
+  return { code, message, hint };
+}
+
 /** The `code` of a system or SQLite error, such as ENOENT. */
 export const codeOf = (error: unknown): string | undefined =>
   error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;

@@ -3,7 +3,7 @@ import type { AddressInfo } from 'node:net';
 import { Readable } from 'node:stream';
 import Fastify, { type FastifyReply } from 'fastify';
 import { check } from '../config/parse.ts';
-import { errorStatus, messageOf, SpoolError } from '../contract/errors.ts';
+import { errorStatus, internalError, SpoolError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import {
   type ParamsOf,
@@ -76,7 +76,7 @@ export function createServer({ home, token, host, handlers, committed, onFault }
     let error = toSpoolError(thrown);
     if (!error) {
       onFault(thrown);
-      error = new SpoolError('internal', `Spool failed: ${messageOf(thrown)}`, '`spool daemon logs` has the details.');
+      error = internalError(thrown);
     }
     const { code, message, hint, details } = error;
     reply.code(errorStatus[code]).send({ error: { code, message, hint, details } });

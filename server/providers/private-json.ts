@@ -11,6 +11,8 @@ export class PrivateJson<Content> {
   constructor(
     private readonly path: string,
     private readonly schema: z.ZodType<Content>,
+    /** The command that makes it anew. */
+    private readonly login = 'spool auth login PROVIDER',
   ) {}
 
   read(): Content | undefined {
@@ -20,7 +22,7 @@ export class PrivateJson<Content> {
     const parsed = this.schema.safeParse(parseJson(readTypedFile(this.path) ?? ''));
     // The parser's own message could quote a key.
     if (!parsed.success) {
-      throw configError(this.path, 'it is damaged.', 'Remove it, then run `spool auth login PROVIDER` again.');
+      throw configError(this.path, 'it is damaged.', `Remove it, then run \`${this.login}\` again.`);
     }
     this.last = { stamp, content: parsed.data };
     return parsed.data;

@@ -7,6 +7,10 @@ const SMALLEST_WINDOW = 1024;
 /** What a server may leave out of the prompt, or count by another measure than its length. */
 const UNCOUNTED = new Set(['reasoning', 'reasoning_content', 'reasoning_details', 'extra_content', 'image_url']);
 
+const NOT_ALL_SEEN = 'so the model has not seen all of it';
+
+export const isTruncationWarning = (message: string): boolean => message.includes(NOT_ALL_SEEN);
+
 const countedLength = (body: Buffer): number =>
   JSON.stringify(JSON.parse(body.toString()), (key, value) => (UNCOUNTED.has(key) ? undefined : value)).length;
 
@@ -16,7 +20,7 @@ export function truncationWarning({ name, wire }: Provider, body: Buffer, inputT
   if (wire !== 'chat' || inputTokens < SMALLEST_WINDOW || body.length <= mostBytes) return undefined;
   if (countedLength(body) <= mostBytes) return undefined;
   return (
-    `${name} read only ${inputTokens} tokens of a longer prompt, so the model has not seen all of it. ` +
+    `${name} read only ${inputTokens} tokens of a longer prompt, ${NOT_ALL_SEEN}. ` +
     "Raise the server's context size (for Ollama, OLLAMA_CONTEXT_LENGTH)."
   );
 }

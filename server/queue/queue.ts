@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import { messageOf, SpoolError } from '../contract/errors.ts';
+import { problemOf, SpoolError } from '../contract/errors.ts';
 import { type Ending, failure, type Outcome, type Wait } from '../contract/runs.ts';
 import type { Store } from '../store/store.ts';
 import { DamagedStore, explainStoreError, isStoreFailure } from '../store/store-error.ts';
@@ -202,9 +202,8 @@ export class Queue extends EventEmitter<Events> {
 
   private outcomeOfFault(error: unknown): Outcome | undefined {
     if (isStoreFailure(error)) return void this.halt(error);
-    if (error instanceof SpoolError) return failure(error.code, error.message, error.hint);
-    this.emit('fault', error);
-    return failure('internal', `Spool failed: ${messageOf(error)}`, 'Send again. `spool daemon logs` has the details.');
+    if (!(error instanceof SpoolError)) this.emit('fault', error);
+    return { status: 'failed', error: problemOf(error) };
   }
 
   private finish(run: RunRecord, ending: Ending): RunRecord[] {

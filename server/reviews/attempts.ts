@@ -13,6 +13,8 @@ export interface Attempt<Kind extends Task = Task> {
   fate: Fate | null;
 }
 
+export const CANCELLED: Problem = { code: 'cancelled', message: 'It was cancelled.', hint: 'Verify again.' };
+
 export type Fate = 'collected' | 'not_saved';
 
 type Wanted = Pick<Job, 'key' | 'workspace'> & Pick<Task, 'kind'>;

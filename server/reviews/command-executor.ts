@@ -4,11 +4,11 @@ import { failure, type Outcome } from '../contract/runs.ts';
 import { toMilliseconds } from '../contract/settings.ts';
 import type { Executor } from '../queue/queue.ts';
 import type { RunRecord } from '../queue/run-table.ts';
+import { CANCELLED } from './attempts.ts';
 import { runConfined } from './confinement.ts';
 import { trackedAndDenied } from './git-files.ts';
 import { selectorOfPath } from './inputs.ts';
 import type { Parts } from './parts.ts';
-import { CANCELLED } from './problems.ts';
 import { some } from './prompt.ts';
 import type { CommandTask, Job } from './task.ts';
 

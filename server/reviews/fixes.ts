@@ -1,12 +1,11 @@
 import { EventEmitter, once } from 'node:events';
 import type { Environment, Problem } from '../contract/common.ts';
-import { SpoolError } from '../contract/errors.ts';
+import { problemOf, SpoolError } from '../contract/errors.ts';
 import type { Fix, FixRequest, PlacedFinding, ReviewRequest } from '../contract/reviews.ts';
 import { confinementOf } from './confinement.ts';
 import type { Findings } from './findings.ts';
 import type { Intake } from './intake.ts';
 import type { Parts } from './parts.ts';
-import { problemOf } from './problems.ts';
 import type { Request } from './task.ts';
 import { parsing } from './verification-table.ts';
 

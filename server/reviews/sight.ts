@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { SpoolError } from '../contract/errors.ts';
 import type { ToolCall } from '../contract/events.ts';
-import { wires } from '../providers/wires.ts';
+import { isTruncationWarning } from '../providers/truncation.ts';
+import { contentOf } from '../providers/wires.ts';
 import type { StoredEvent } from '../store/event-log.ts';
 import { InvalidAnswer } from './answer.ts';
 import { some } from './prompt.ts';
@@ -21,7 +22,7 @@ export function lookupsOf(events: StoredEvent[]): Lookup[] {
   const lookups: Lookup[] = [];
   let calls: ToolCall[] = [];
   for (const event of events) {
-    if (event.type === 'reply') calls = wires[event.wire].read(event.items).calls;
+    if (event.type === 'reply') calls = contentOf(event).calls;
     if (event.type !== 'tool_result') continue;
     const call = calls.find(({ id }) => id === event.callId);
     if (call) lookups.push({ call, text: event.text, failed: event.failed });
@@ -51,7 +52,7 @@ function readSoFar(lookups: Lookup[]): Map<string, number[]> {
  * did not see. That holds for RED too, which a dismissal or a re-review of a diff can turn into GREEN.
  */
 export function requireSight({ toRead, references, binary }: Unshown, events: StoredEvent[], lookups: Lookup[]) {
-  const cut = events.find((event) => event.type === 'warning' && event.message.includes('has not seen all of it'));
+  const cut = events.find((event) => event.type === 'warning' && isTruncationWarning(event.message));
   if (cut?.type === 'warning') {
     throw new SpoolError('too_large', cut.message, "Or set the model's `context_window` to what the server takes.");
   }

@@ -1,10 +1,10 @@
 import { EventEmitter } from 'node:events';
 import type { Environment } from '../contract/common.ts';
-import { SpoolError } from '../contract/errors.ts';
+import { problemOf, SpoolError } from '../contract/errors.ts';
 import type { Verification } from '../contract/reviews.ts';
+import { CANCELLED } from './attempts.ts';
 import { ownerOfVerification } from './names.ts';
 import type { Parts } from './parts.ts';
-import { CANCELLED, problemOf } from './problems.ts';
 import { affordableReviews, whyStopped } from './spending.ts';
 import type { Standing } from './standing.ts';
 import { Starter } from './starter.ts';

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { configError, readTypedFile } from '../config/parse.ts';
 import type { Environment } from '../contract/common.ts';
 import { SpoolError } from '../contract/errors.ts';
-import { writePrivateFile } from '../store/private-file.ts';
+import { PrivateJson } from '../providers/private-json.ts';
 
 /** Not *.localhost, which a resolver may send elsewhere. */
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
@@ -46,28 +45,18 @@ export function accessOf(env: Environment = {}, login?: Access): Access | undefi
 
 /** What `spool team login` was given, by workspace. It is a file of its own, so that no backup holds a token. */
 export class LoginFile {
-  private readonly path: string;
+  private readonly file: PrivateJson<Record<string, Access | undefined>>;
 
   constructor(home: string) {
-    this.path = join(home, 'team.json');
+    this.file = new PrivateJson(join(home, 'team.json'), z.record(z.string(), Access), 'spool team login URL');
   }
 
   get(workspace: string): Access | undefined {
-    return this.read()[workspace];
+    return this.file.read()?.[workspace];
   }
 
   /** Undefined removes it. */
   set(workspace: string, access: Access | undefined): void {
-    writePrivateFile(this.path, `${JSON.stringify({ ...this.read(), [workspace]: access }, null, 2)}\n`);
-  }
-
-  private read(): Record<string, Access> {
-    const text = readTypedFile(this.path);
-    try {
-      return text === undefined ? {} : z.record(z.string(), Access).parse(JSON.parse(text));
-    } catch {
-      // The parser's own message would quote a token.
-      throw configError(this.path, 'it is damaged.', 'Remove it, then run `spool team login URL` again.');
-    }
+    this.file.write({ ...this.file.read(), [workspace]: access });
   }
 }

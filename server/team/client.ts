@@ -1,5 +1,5 @@
 import type { Environment } from '../contract/common.ts';
-import { SpoolError } from '../contract/errors.ts';
+import { problemOf, SpoolError } from '../contract/errors.ts';
 import type { TeamLogin, TeamPush, TeamStatus } from '../contract/team.ts';
 import { filedUnder, type SharedVerdict, type TeamAnswer, TokenHolder, type Wanted } from '../contract/team-store.ts';
 import type { Store } from '../store/store.ts';
@@ -114,7 +114,7 @@ export class TeamClient {
       return { ...status, source, holder: await ask(access, '/v1/whoami', TokenHolder) };
     } catch (error) {
       if (!(error instanceof SpoolError)) throw error;
-      return { ...status, source, problem: { code: error.code, message: error.message, hint: error.hint } };
+      return { ...status, source, problem: problemOf(error) };
     }
   }
 
