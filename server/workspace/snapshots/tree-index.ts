@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { rm, utimes, writeFile } from 'node:fs/promises';
+import { copyFile, rm, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { GitError, records, terminated } from '../git.ts';
 import type { Workspace } from '../workspace.ts';
@@ -143,18 +143,29 @@ export class TreeIndex {
       await this.git(root, ['update-index', '--force-remove', '-z', '--stdin'], { input: terminated(survey.dropped) });
     }
     let finished = true;
-    for (const batch of batches(survey.added)) {
+    for (const [index, batch] of [...batches(survey.added)].entries()) {
       finished &&= Date.now() < deadline;
-      if (finished) {
-        await this.git(root, ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
-          input: terminated(batch.map(({ path }) => path)),
-          config: batch.length >= FILES_FOR_A_PACK ? { 'core.bigFileThreshold': '0' } : {},
-          // Else glibc shrinks and grows the heap for every file that git packs, which takes half of the time.
-          env: { MALLOC_TOP_PAD_: '4000000' },
-        });
-      } else await paced(batch, ({ path, stamp }) => survey.leaveOut(path, 'time', stamp));
+      if (finished) await Promise.all([this.add(root, batch), index > 0 && this.writeTreesAhead()]);
+      else await paced(batch, ({ path, stamp }) => survey.leaveOut(path, 'time', stamp));
     }
     return finished;
+  }
+
+  private add(root: string, files: NewFile[]): Promise<Buffer> {
+    return this.git(root, ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
+      input: terminated(files.map(({ path }) => path)),
+      config: files.length >= FILES_FOR_A_PACK ? { 'core.bigFileThreshold': '0' } : {},
+      // Else glibc shrinks and grows the heap for every file that git packs, which takes half of the time.
+      env: { MALLOC_TOP_PAD_: '4000000' },
+    });
+  }
+
+  /** Each folder's tree waits for the disk, which it may as well do while more files are read. */
+  private writeTreesAhead(): Promise<string> {
+    return this.store.withScratch(async (folder) => {
+      await copyFile(this.file, join(folder, 'index'));
+      return this.store.writeTree(join(folder, 'index'));
+    });
   }
 
   private git(root: string, args: string[], options?: StoreOptions): Promise<Buffer> {
