@@ -37,7 +37,6 @@ import { Search } from './sessions/views/search.ts';
 import { SearchIndex } from './sessions/views/search-index.ts';
 import { Transcripts } from './sessions/views/transcript.ts';
 import { EventLog } from './store/event-log.ts';
-import { sweepLogs } from './store/log-sweep.ts';
 import { Store } from './store/store.ts';
 import { TeamClient } from './team/client.ts';
 import { agent } from './tools/agent.ts';
@@ -149,7 +148,7 @@ export class Spool {
     // This also fills the slots that a raised limit has added.
     config.on('change', () => queue.wakeAll('config'));
     this.team.resume();
-    await sweepLogs(this.store);
+    await this.sessionTable.logs.sweep();
     await this.changes.collect();
   }
 

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type * as acp from '@agentclientprotocol/sdk';
 import { parsePatch } from 'diff';
+import { fenced } from '../sdk/fenced.ts';
 import type { FileEdit, JsonObject, ToolCall } from '../sdk/index.ts';
 
 const TITLE_LENGTH = 200;
@@ -22,11 +23,10 @@ const TOOLS: Record<string, [kind: acp.ToolKind, subject: string]> = {
 };
 
 /** Editors render content as Markdown, so what a file or a program says goes in a fence that it cannot close. */
-export function verbatim(text: string): acp.ToolCallContent {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return { type: 'content', content: { type: 'text', text: `${fence}\n${text.trimEnd()}\n${fence}` } };
-}
+export const verbatim = (text: string): acp.ToolCallContent => ({
+  type: 'content',
+  content: { type: 'text', text: fenced(text) },
+});
 
 function argumentsOf(call: ToolCall): JsonObject {
   try {

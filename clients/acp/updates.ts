@@ -1,10 +1,8 @@
 import type * as acp from '@agentclientprotocol/sdk';
 import { CurrentRun } from '../sdk/current-run.ts';
-import type { Approval, Delta, SessionEvent, StreamEvent } from '../sdk/index.ts';
+import type { Approval, Delta, SessionEventOf, StreamEvent } from '../sdk/index.ts';
 import { type Addition, ShownText } from '../sdk/shown-text.ts';
 import { describeCall, describeEdit, verbatim } from './tool-calls.ts';
-
-type EventOf<Type> = Extract<SessionEvent, { type: Type }>;
 
 /** Each update replaces a call's content, so only the end of a running command's output is sent. */
 const LIVE_OUTPUT_LENGTH = 4_000;
@@ -92,7 +90,7 @@ export class Updates {
     return (agents.find(({ agentId }) => agentId === sessionId) ?? agents[0])?.shown;
   }
 
-  private reply({ seq, text, reasoning, calls }: EventOf<'reply'>): acp.SessionUpdate[] {
+  private reply({ seq, text, reasoning, calls }: SessionEventOf<'reply'>): acp.SessionUpdate[] {
     const thought = this.sent.reasoning.finish(reasoning);
     // Thoughts that were streamed are not worth repeating for a difference in layout.
     const updates = thought.startsOver || !this.sent.text.isEmpty ? [] : chunk('reasoning', thought.text);
@@ -106,7 +104,12 @@ export class Updates {
     return updates;
   }
 
-  private result({ callId, text, failed, edit }: Pick<EventOf<'tool_result'>, 'callId' | 'text' | 'failed' | 'edit'>) {
+  private result({
+    callId,
+    text,
+    failed,
+    edit,
+  }: Pick<SessionEventOf<'tool_result'>, 'callId' | 'text' | 'failed' | 'edit'>) {
     const updates = this.update(callId, ({ shown: { title, kind, content } }) => ({
       // A permission request may have replaced these two.
       title,

@@ -1,13 +1,7 @@
+import { fenced } from '../sdk/fenced.ts';
 import type { Session, SessionEvent } from '../sdk/index.ts';
 import { usageLine } from './terminal/format.ts';
 import { oneLine } from './terminal/text.ts';
-
-/** The fence is longer than any run of backticks within, so that the text cannot close it. */
-function fenced(text: string, language = ''): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
-}
 
 const literal = (text: string): string => oneLine(text).replace(/[\\`*_[\]<>&]/g, '\\$&');
 const quoted = (text: string): string => text.trim().replace(/^/gm, '> ');

@@ -10,6 +10,7 @@ export type {
   FileEdit,
   PlanItem,
   SessionEvent,
+  SessionEventOf,
   ToolCall,
   ToolOutput,
 } from '../../server/contract/events.ts';

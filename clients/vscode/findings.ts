@@ -14,7 +14,6 @@ import {
 } from 'vscode';
 import { explanationOf } from '../sdk/error.ts';
 import type { PlacedFinding } from '../sdk/index.ts';
-import { collect } from '../web/live.ts';
 import { folders, placeOf } from './folders.ts';
 import type { Link } from './link.ts';
 
@@ -83,7 +82,7 @@ export class Findings {
     for (const folder of folders()) {
       try {
         const { root, uriOf } = await placeOf(client, folder);
-        const found = await collect(client.list('GET /v1/findings', { query: { workspace: root } }));
+        const found = await client.all('GET /v1/findings', { query: { workspace: root } });
         byRoot.set(
           root,
           found.map((finding) => ({ ...finding, workspace: root, uri: uriOf(finding.path) })),

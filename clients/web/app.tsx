@@ -1,7 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import { useIsVisible, useLive, useQuery } from './hooks.ts';
 import { Keys } from './keys.tsx';
-import { collect } from './live.ts';
 import { Icon } from './parts/icon.tsx';
 import { ConnectionNote } from './parts/notes.tsx';
 import { SessionDot } from './parts/status.tsx';
@@ -54,7 +53,7 @@ function useWatching(onFailure: (error: unknown) => void) {
 export function App({ onFailure, onLogOut }: { onFailure(error: unknown): void; onLogOut(): void }) {
   const place = usePlace();
   const live = useWatching(onFailure);
-  const signoffs = useQuery((client) => collect(client.list('GET /v1/signoffs')), [], ['verification']);
+  const signoffs = useQuery((client) => client.all('GET /v1/signoffs'), [], ['verification']);
   const recent = useQuery((client) => client.call('GET /v1/sessions', { query: { limit: 12 } }), [], ['run']);
   const signoffCount = signoffs.data?.length ?? 0;
   const needs = () => live.approvals.length + live.stuckRuns.length + signoffCount;

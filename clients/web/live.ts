@@ -3,12 +3,6 @@ import type { ApiClient, Approval, ConnectionChange, DaemonEvent, Run } from '..
 
 export type Topic = DaemonEvent['type'];
 
-export async function collect<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
-  const all: Item[] = [];
-  for await (const item of items) all.push(item);
-  return all;
-}
-
 /** What is unfinished in the daemon, kept current from its stream. The page and the editor both draw from it. */
 export class Live {
   connection: ConnectionChange['state'] | 'connecting' = 'connecting';
@@ -54,8 +48,8 @@ export class Live {
 
   private async listAgain(signal: AbortSignal): Promise<void> {
     try {
-      const runs = await collect(this.client.list('GET /v1/runs', { query: { open: 'true' }, signal }));
-      const approvals = await collect(this.client.list('GET /v1/approvals', { signal }));
+      const runs = await this.client.all('GET /v1/runs', { query: { open: 'true' }, signal });
+      const approvals = await this.client.all('GET /v1/approvals', { signal });
       this.runsById = new Map(runs.map((run) => [run.id, run]));
       this.approvalsById = new Map(approvals.map((approval) => [approval.id, approval]));
     } catch (error) {

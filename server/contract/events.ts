@@ -80,6 +80,7 @@ export const SessionEvent = z.discriminatedUnion('type', [
   event('run_end', { status: FinalStatus, error: Problem.optional() }),
 ]);
 export type SessionEvent = z.infer<typeof SessionEvent>;
+export type SessionEventOf<Type extends SessionEvent['type']> = Extract<SessionEvent, { type: Type }>;
 
 /** Part of a reply that is still streaming. Never stored, and skipped for a listener that is behind. */
 export const Delta = z.object({

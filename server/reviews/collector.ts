@@ -1,10 +1,8 @@
 import { existsSync } from 'node:fs';
 import type { DoctorCheck } from '../contract/daemon.ts';
 import type { Pruned } from '../contract/reviews.ts';
-import { sweepLogs } from '../store/log-sweep.ts';
-import { Turns } from '../workspace/snapshots/pace.ts';
+import { Turns, takingTurns } from '../workspace/pace.ts';
 import { SNAPSHOT_LIFE_MS } from '../workspace/snapshots/snapshots.ts';
-import { takingTurns } from '../workspace/turns.ts';
 import type { Fate } from './attempts.ts';
 import type { Intake } from './intake.ts';
 import { ownerOfAttempt, ownerOfVerification, placeOfCheck } from './names.ts';
@@ -151,7 +149,7 @@ export class Collector {
   }
 
   private giveBackDisk(): Promise<void> {
-    const { store, snapshots, table } = this.parts;
+    const { store, snapshots, table, sessionTable } = this.parts;
     return this.turns.take('', async () => {
       const old = { kept: RECORDS_KEPT, longAgo: Date.now() - SNAPSHOT_LIFE_MS };
       for (const { position } of store.all<{ position: number }>(OLD_RECORDS, old)) {
@@ -172,7 +170,7 @@ export class Collector {
         if (!isStarting) await snapshots.release(owner);
       }
       await snapshots.collect();
-      await sweepLogs(store);
+      await sessionTable.logs.sweep();
       await store.releaseFreePages();
     });
   }

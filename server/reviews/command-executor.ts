@@ -4,12 +4,12 @@ import { failure, type Outcome } from '../contract/runs.ts';
 import { toMilliseconds } from '../contract/settings.ts';
 import type { Executor } from '../queue/queue.ts';
 import type { RunRecord } from '../queue/run-table.ts';
+import { some } from '../workspace/paths.ts';
 import { CANCELLED } from './attempts.ts';
 import { runConfined } from './confinement.ts';
 import { trackedAndDenied } from './git-files.ts';
 import { selectorOfPath } from './inputs.ts';
 import type { Parts } from './parts.ts';
-import { some } from './prompt.ts';
 import type { CommandTask, Job } from './task.ts';
 
 export const COMMAND_KIND = 'command';

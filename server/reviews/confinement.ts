@@ -4,7 +4,7 @@ import type { Pin } from '../contract/settings.ts';
 import { sha256 } from '../store/hash.ts';
 import type { Launch, Outcome } from '../workspace/processes/processes.ts';
 import { quote } from '../workspace/sandbox/bwrap.ts';
-import { watchForReplacement } from '../workspace/sandbox/replacements.ts';
+import { startGuarded } from '../workspace/sandbox/replacements.ts';
 import type { Parts } from './parts.ts';
 import type { Confinement } from './task.ts';
 import type { NewCheck } from './verification-table.ts';
@@ -35,18 +35,10 @@ export async function runConfined(
   const policy = { ...confinement, root: launch.cwd, userHome: launch.env.HOME ?? homedir(), background: false };
   const script = `exec ${launch.command.map(quote).join(' ')}`;
   const { command, env, mounted, release } = await sandbox.enclose(runId, script, launch.env, policy);
-  let [isExposed, kill] = [false, () => {}];
-  const stopWatching = watchForReplacement(mounted ?? [], () => {
-    isExposed = true;
-    kill();
-  });
   try {
-    const running = await processes.start({ ...launch, command, env });
-    kill = running.kill;
-    if (isExposed) kill();
+    const running = await startGuarded(mounted ?? [], () => processes.start({ ...launch, command, env }));
     return await running.ended;
   } finally {
-    stopWatching();
     await release();
     await sandbox.forget(runId);
   }

@@ -3,7 +3,7 @@ import { existsSync, lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { GitError, gitIn, records } from '../workspace/git.ts';
-import { paced } from '../workspace/snapshots/pace.ts';
+import { paced } from '../workspace/pace.ts';
 import { type Source, snapshotLimits } from '../workspace/snapshots/snapshots.ts';
 import { stampOf } from '../workspace/snapshots/tree-listing.ts';
 import { Workspace } from '../workspace/workspace.ts';

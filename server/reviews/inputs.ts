@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { sha256 } from '../store/hash.ts';
 import { compileGlob } from '../workspace/globs.ts';
-import { paced, Turns } from '../workspace/snapshots/pace.ts';
+import { paced, Turns } from '../workspace/pace.ts';
 import {
   isWithin,
   type LeftOut,

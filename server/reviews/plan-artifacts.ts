@@ -4,6 +4,7 @@ import { type AgentEval, type CommandEval, withPaths } from '../config/artifacts
 import { configError, keyPath } from '../config/parse.ts';
 import type { Pin } from '../contract/settings.ts';
 import { randomId } from '../store/hash.ts';
+import { some } from '../workspace/paths.ts';
 import type { Snapshot } from '../workspace/snapshots/snapshots.ts';
 import { requireValidSchema } from './answer.ts';
 import { trackedAndDenied } from './git-files.ts';
@@ -18,7 +19,7 @@ import {
   touches,
 } from './inputs.ts';
 import { namedBy } from './named-files.ts';
-import { reviewerSettings, some } from './prompt.ts';
+import { reviewerSettings } from './prompt.ts';
 import type { Subject } from './subject.ts';
 import { type AgentTask, type CommandTask, keyOf, type Planned, type PlannedCheck, type Task } from './task.ts';
 

@@ -1,14 +1,15 @@
 import { SpoolError } from '../contract/errors.ts';
 import type { ReviewRequest } from '../contract/reviews.ts';
 import { sha256 } from '../store/hash.ts';
+import { paced } from '../workspace/pace.ts';
+import { some } from '../workspace/paths.ts';
 import { withoutConversions } from '../workspace/snapshots/conversions.ts';
-import { paced } from '../workspace/snapshots/pace.ts';
 import { EMPTY_TREE, isWithin, type Snapshot, type Snapshots } from '../workspace/snapshots/snapshots.ts';
 import { type Base, findBase } from './base-commit.ts';
 import { DISMISSALS_FILE } from './dismissals.ts';
 import { globTest, type Inputs, selectorOfPath, WHOLE_PROJECT } from './inputs.ts';
 import { CHANGE_EVAL } from './names.ts';
-import { CHANGE_INSTRUCTION, reviewerSettings, roomOf, some } from './prompt.ts';
+import { CHANGE_INSTRUCTION, reviewerSettings, roomOf } from './prompt.ts';
 import { numberDiff, type Piece, split } from './split.ts';
 import type { Subject } from './subject.ts';
 import { type AgentTask, DEFAULT_RED_AT, type HumanTask, keyOf, type Planned, type PlannedCheck } from './task.ts';

@@ -62,7 +62,3 @@ export function earlierSection(earlier: AnchoredFinding[]): string {
     'Decide each one. If it stands, put it in "findings" again with its "id" and its present line. If it is fixed, put its id in a list "fixed" beside "findings".',
   ].join('\n\n');
 }
-
-/** The first few of a list, for a sentence. */
-export const some = (items: string[], most = 5): string =>
-  items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');

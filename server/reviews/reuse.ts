@@ -1,9 +1,9 @@
 import type { Environment } from '../contract/common.ts';
 import type { SharedVerdict, Wanted } from '../contract/team-store.ts';
+import { some } from '../workspace/paths.ts';
 import { problemWith } from './answer.ts';
 import { isOutside } from './inputs.ts';
 import type { Parts } from './parts.ts';
-import { some } from './prompt.ts';
 import { Replay } from './replay.ts';
 import { isOfWorkingTree, isSameJson, type Plan, type Planned, type PlannedCheck, partOf, type Task } from './task.ts';
 import { isReusable } from './verdicts.ts';
@@ -91,7 +91,7 @@ export class Reuse {
   ): Promise<string> {
     const { verdicts, inputs } = this.parts;
     if (request.force) return 'Its review is forced.';
-    if (unseen.length > 0) return `Ignored or hidden files changed: ${some(unseen, 10)}.`;
+    if (unseen.length > 0) return `Ignored or hidden files changed: ${some(unseen)}.`;
     if (verdicts.newest(check.key)) return "A command's RED is never reused.";
     const part = partOf(task);
     if (part) {
@@ -106,7 +106,7 @@ export class Reuse {
     const files = (await inputs.changed(basis.tree, snapshot.tree, task.scope)) ?? [];
     const causes = [
       ...(settings.length > 0 ? [`Settings changed: ${settings.join(', ')}.`] : []),
-      ...(files.length > 0 ? [`Files changed: ${some(files, 10)}.`] : []),
+      ...(files.length > 0 ? [`Files changed: ${some(files)}.`] : []),
     ];
     return causes.join(' ') || 'Its files are not those of its last verdict.';
   }

@@ -5,6 +5,7 @@ import type { Ending } from '../contract/runs.ts';
 import type { MessageRun } from '../sessions/message-run.ts';
 import type { Framing, ModelRequest, Role } from '../sessions/role.ts';
 import type { SessionRecord } from '../sessions/session-table.ts';
+import { some } from '../workspace/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { InvalidAnswer } from './answer.ts';
 import type { Attempt, Fate } from './attempts.ts';
@@ -13,7 +14,7 @@ import type { Collector } from './collector.ts';
 import { type Judgement, judge, sightOf } from './judge.ts';
 import { placeOfCheck } from './names.ts';
 import type { Parts } from './parts.ts';
-import { FOLLOW_UP, some } from './prompt.ts';
+import { FOLLOW_UP } from './prompt.ts';
 import { Allowances, haltsVerification } from './spending.ts';
 import type { AgentTask, Job } from './task.ts';
 

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import binaryExtensions from 'binary-extensions';
 import { SpoolError } from '../contract/errors.ts';
+import { some } from '../workspace/paths.ts';
 import type { TreeEntry } from '../workspace/snapshots/snapshots.ts';
-import { some } from './prompt.ts';
 import type { Unshown } from './task.ts';
 
 const MOST_NAMED_FILES = 300;

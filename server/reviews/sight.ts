@@ -4,8 +4,8 @@ import type { ToolCall } from '../contract/events.ts';
 import { isTruncationWarning } from '../providers/truncation.ts';
 import { contentOf } from '../providers/wires.ts';
 import type { StoredEvent } from '../store/event-log.ts';
+import { some } from '../workspace/paths.ts';
 import { InvalidAnswer } from './answer.ts';
-import { some } from './prompt.ts';
 import type { Unshown } from './task.ts';
 
 export interface Lookup {

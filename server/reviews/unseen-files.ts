@@ -2,7 +2,7 @@ import { createHash, type Hash } from 'node:crypto';
 import { lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { posix } from 'node:path';
 import type { Store } from '../store/store.ts';
-import { paced, Turns } from '../workspace/snapshots/pace.ts';
+import { paced, Turns } from '../workspace/pace.ts';
 import { ancestorsOf, type Snapshots, type Source } from '../workspace/snapshots/snapshots.ts';
 import { stampOf } from '../workspace/snapshots/tree-listing.ts';
 import { Workspace } from '../workspace/workspace.ts';

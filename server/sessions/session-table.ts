@@ -4,7 +4,7 @@ import type { Session, Summary } from '../contract/sessions.ts';
 import type { Pin } from '../contract/settings.ts';
 import type { EventLog } from '../store/event-log.ts';
 import { randomId } from '../store/hash.ts';
-import { abandonLog } from '../store/log-sweep.ts';
+import { LogSweeper } from '../store/log-sweep.ts';
 import type { Store } from '../store/store.ts';
 import { findWorkspace } from '../workspace/root.ts';
 import type { Note } from './message.ts';
@@ -83,11 +83,13 @@ export const lastStepOf = ({ steps, sharedSteps = 0 }: Totals): number => shared
 /** The rows of sessions. Their logs are the truth; these are what a listing needs without reading one. */
 export class SessionTable {
   readonly stateFolderId: string;
+  readonly logs: LogSweeper;
 
   constructor(
     private readonly store: Store,
     private readonly log: EventLog,
   ) {
+    this.logs = new LogSweeper(store);
     this.stateFolderId = store.one<{ id: string }>('SELECT id FROM state_folder').id;
   }
 
@@ -200,7 +202,7 @@ export class SessionTable {
   delete(id: string): void {
     this.store.write(() => {
       this.store.run('DELETE FROM sessions WHERE id = ?', id);
-      abandonLog(this.store, id);
+      this.logs.abandon(id);
     });
   }
 

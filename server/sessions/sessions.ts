@@ -5,7 +5,6 @@ import { SpoolError } from '../contract/errors.ts';
 import type { Session } from '../contract/sessions.ts';
 import type { RunTable } from '../queue/run-table.ts';
 import type { EventLog } from '../store/event-log.ts';
-import { sweepLogs } from '../store/log-sweep.ts';
 import { newestFirst, toPage } from '../store/paging.ts';
 import type { Store } from '../store/store.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
@@ -121,7 +120,7 @@ export class Sessions {
     await store.committed();
     for (const { id } of family) await toolbox.forget(id);
     await changes.collect();
-    await sweepLogs(store);
+    await sessionTable.logs.sweep();
     await store.releaseFreePages();
     return session.id;
   }

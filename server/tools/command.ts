@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { Capture } from '../workspace/processes/capture.ts';
 import type { Outcome, Processes } from '../workspace/processes/processes.ts';
 import type { Enclosure } from '../workspace/sandbox/link.ts';
-import { watchForReplacement } from '../workspace/sandbox/replacements.ts';
+import { startGuarded } from '../workspace/sandbox/replacements.ts';
 import { type Sandbox, SandboxUnavailable } from '../workspace/sandbox/sandbox.ts';
 import { KEPT_CHARACTERS } from './outputs.ts';
 import { needOfCommand, patternsOfHost, readOnlySession } from './policy.ts';
@@ -57,17 +57,9 @@ export async function startCommand(machine: Machine, order: Order, context: Tool
   let unread = new Capture(KEPT_CHARACTERS);
   let printed = 0;
   let refusedAtEnd: string[] = [];
-  let replaced: string | undefined;
-  let stopWatching = () => {};
-  let kill = () => {};
 
-  const start = async () => {
-    await context.begin(enclosure?.writes);
-    stopWatching = watchForReplacement(enclosure?.mounted ?? [], (path) => {
-      replaced ??= workspace.fromRoot(path);
-      kill();
-    });
-    return machine.processes.start({
+  const start = () =>
+    machine.processes.start({
       command: enclosure?.command ?? ['/bin/bash', '-c', script, 'bash'],
       env: enclosure?.env ?? env,
       cwd: workspace.root,
@@ -81,26 +73,25 @@ export async function startCommand(machine: Machine, order: Order, context: Tool
         onOutput?.(text);
       },
     });
-  };
-  const running = await start().catch(async (error) => {
-    stopWatching();
-    await enclosure?.release();
-    throw error;
-  });
-  kill = running.kill;
-  if (replaced) kill();
+  const running = await context
+    .begin(enclosure?.writes)
+    .then(() => startGuarded(enclosure?.mounted ?? [], start))
+    .catch(async (error) => {
+      await enclosure?.release();
+      throw error;
+    });
   if (enclosure?.writes) enclosure.writes.pid = running.pid;
   const command: Command = {
     isConfined: !!enclosure,
     sharesNetwork: !!enclosure?.sharesNetwork,
     ended: running.ended.then(async (outcome) => {
-      stopWatching();
       refusedAtEnd = (await enclosure?.takeRefused()) ?? [];
       const notes = (await enclosure?.release()) ?? [];
       let text = describe(outcome, timeoutMs);
       if (flood.signal.aborted) text = 'Stopped, because it printed over 256 MiB.';
+      const replaced = running.replaced();
       if (replaced && outcome.signal) {
-        text = `Stopped, because ${replaced} was replaced from outside, and the sandbox could not protect the new one. Run it again.`;
+        text = `Stopped, because ${workspace.fromRoot(replaced)} was replaced from outside, and the sandbox could not protect the new one. Run it again.`;
       }
       command.ending = { text: [text, ...notes].join(' '), failed: outcome.code !== 0 || outcome.timedOut };
     }),

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { compileGlob } from '../workspace/globs.ts';
-import { takingTurns } from '../workspace/turns.ts';
+import { takingTurns } from '../workspace/pace.ts';
 import type { Entry, Workspace } from '../workspace/workspace.ts';
 import type { Ripgrep } from './ripgrep.ts';
 import { Argument } from './tool.ts';

@@ -3,6 +3,7 @@ import type { JsonObject } from '../contract/common.ts';
 import { messageOf } from '../contract/errors.ts';
 import { type McpServer, type ToolSchema, toMilliseconds } from '../contract/settings.ts';
 import { sha256 } from '../store/hash.ts';
+import { untilAborted } from '../workspace/pace.ts';
 import { CONNECT_MS, type McpConnections, type Site } from './mcp-connections.ts';
 import type { Outputs } from './outputs.ts';
 import { type ToolContext, ToolError, type ToolResult } from './tool.ts';
@@ -73,6 +74,7 @@ export class McpTools {
       const timeout = toMilliseconds(server.timeout ?? CALL_TIMEOUT);
       return client.callTool({ name: tool, arguments: input }, { signal, timeout });
     });
+    // A connection that is still opening is shared, so a cancel only stops waiting for it.
     const result = await untilAborted(calling, signal).catch((error) => {
       const effect = wasSent ? 'The call may have had its effect.' : 'The call was not made.';
       throw new ToolError(`The MCP server "${name}" failed. ${effect} ${messageOf(error)}`);
@@ -81,29 +83,17 @@ export class McpTools {
   }
 }
 
-/** A connection that is still opening is shared, so a cancel stops waiting for it and leaves it be. */
-function untilAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    signal.addEventListener('abort', abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
-}
-
 function schemaOf(server: string, { name: tool, description = '', inputSchema }: ListedTool): ToolSchema {
   const plain = `mcp__${server}__${tool}`;
   const isFit = plain.length <= NAME_LENGTH && /^[\w-]+$/.test(plain) && !/__|_$/.test(server);
   // The hash keeps apart two names that would otherwise be changed into one.
   const hash = `_${sha256(`${server}/${tool}`).slice(0, 8)}`;
   const name = isFit ? plain : plain.replace(/[^\w-]/g, '_').slice(0, NAME_LENGTH - hash.length) + hash;
-  // Providers refuse a choice of shapes at the top. The server checks the arguments anyway.
-  const { $schema, anyOf, oneOf, allOf, not, enum: _, ...schema } = inputSchema;
-  const shapes = [anyOf, oneOf, allOf, schema].flat() as ({ properties?: JsonObject } | undefined)[];
-  const properties = Object.assign({}, ...shapes.map((shape) => shape?.properties));
+  const { $schema, ...parameters } = inputSchema;
   return {
     name,
     description: description.slice(0, DESCRIPTION_LENGTH).toWellFormed() || tool,
-    parameters: { ...schema, type: 'object', properties },
+    parameters,
     mcp: { server, tool },
   };
 }

@@ -43,3 +43,7 @@ function linkTarget(path: string): string | undefined {
     return undefined;
   }
 }
+
+/** The first few of a list of paths, for a sentence. */
+export const some = (paths: string[], most = 10): string =>
+  paths.slice(0, most).join(', ') + (paths.length > most ? ` and ${paths.length - most} more` : '');

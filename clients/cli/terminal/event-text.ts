@@ -1,8 +1,6 @@
-import type { PlanItem, SessionEvent, ToolCall } from '../../sdk/index.ts';
+import type { PlanItem, SessionEventOf, ToolCall } from '../../sdk/index.ts';
 import { ago, counted } from './format.ts';
 import { indent, oneLine, type Paint, plain } from './text.ts';
-
-export type EventOf<Type> = Extract<SessionEvent, { type: Type }>;
 
 interface Canvas {
   paint: Paint;
@@ -19,7 +17,7 @@ export class EventText {
     private readonly resultLines: number | undefined,
   ) {}
 
-  message({ text, images = [], steerRunId, from, followUp, seq, at }: EventOf<'message'>): string {
+  message({ text, images = [], steerRunId, from, followUp, seq, at }: SessionEventOf<'message'>): string {
     const { paint } = this.canvas;
     const remarks = [
       `#${seq}`,
@@ -33,7 +31,7 @@ export class EventText {
     return `${speaker} ${paint('dim', remarks.filter(Boolean).join(' · '))}\n${said}`;
   }
 
-  note({ topic, text, stamp }: EventOf<'note'>): string {
+  note({ topic, text, stamp }: SessionEventOf<'note'>): string {
     const { paint, columns } = this.canvas;
     const label = NOTE_LABELS[topic] ?? 'Note to the model';
     // Facts such as AGENTS.md come with every session, so they take one line.
@@ -42,7 +40,7 @@ export class EventText {
     return paint('dim', `${label}: ${said}`);
   }
 
-  transition({ kind, trigger, opening }: EventOf<'transition'>): string {
+  transition({ kind, trigger, opening }: SessionEventOf<'transition'>): string {
     const { paint } = this.canvas;
     const cause = trigger === 'manual' ? '' : `: ${oneLine(trigger, 200)}`;
     const rule = paint('cyan', `── ${kind.replace('_', ' ')}${cause} ──`);
@@ -58,7 +56,7 @@ export class EventText {
     return items.map(line).join('\n');
   }
 
-  toolResult({ seq, name, text, failed, edit }: EventOf<'tool_result'>, call: ToolCall | undefined): string {
+  toolResult({ seq, name, text, failed, edit }: SessionEventOf<'tool_result'>, call: ToolCall | undefined): string {
     const { paint, columns } = this.canvas;
     const lines = counted(text.trim() ? text.trimEnd().split('\n').length : 0, 'line');
     const size = failed ? 'failed' : edit ? patchSize(edit.patch) : lines;

@@ -1,7 +1,7 @@
 import { CurrentRun } from '../../sdk/current-run.ts';
-import type { ConnectionChange, Delta, StreamEvent, ToolCall } from '../../sdk/index.ts';
+import type { ConnectionChange, Delta, SessionEventOf, StreamEvent, ToolCall } from '../../sdk/index.ts';
 import { type Addition, ShownText } from '../../sdk/shown-text.ts';
-import { type EventOf, EventText, subjectOf } from './event-text.ts';
+import { EventText, subjectOf } from './event-text.ts';
 import { duration, shortId } from './format.ts';
 import type { Screen } from './screen.ts';
 import { oneLine, plain } from './text.ts';
@@ -104,7 +104,7 @@ export class Transcript {
     this.screen.status('Waiting');
   }
 
-  private message(event: EventOf<'message'>): void {
+  private message(event: SessionEventOf<'message'>): void {
     this.screen.print('message', this.text.message(event));
     this.speaker = 'person';
     this.isReview = event.from === 'review';
@@ -136,7 +136,7 @@ export class Transcript {
     this.screen.stream(text);
   }
 
-  private reply({ model, text, reasoning, calls, stop, purpose }: EventOf<'reply'>): void {
+  private reply({ model, text, reasoning, calls, stop, purpose }: SessionEventOf<'reply'>): void {
     // A summary shows in its transition.
     if (purpose) return;
     const { screen } = this;
@@ -155,7 +155,7 @@ export class Transcript {
     this.showOpenCalls();
   }
 
-  private toolResult(event: EventOf<'tool_result'>): void {
+  private toolResult(event: SessionEventOf<'tool_result'>): void {
     const call = this.openCalls.get(event.callId);
     this.openCalls.delete(event.callId);
     this.showOpenCalls();
@@ -168,7 +168,7 @@ export class Transcript {
     this.screen.status(calls.join(', ') || 'Thinking');
   }
 
-  private waiting({ reason, message, hint, until, at }: EventOf<'waiting'>): void {
+  private waiting({ reason, message, hint, until, at }: SessionEventOf<'waiting'>): void {
     if (reason === 'agents' && !hint) {
       this.screen.status(message);
       return;
@@ -180,7 +180,7 @@ export class Transcript {
     this.screen.status('Waiting');
   }
 
-  private runEnd({ status, error }: EventOf<'run_end'>): void {
+  private runEnd({ status, error }: SessionEventOf<'run_end'>): void {
     this.screen.close();
     this.partial.clear();
     this.openCalls.clear();

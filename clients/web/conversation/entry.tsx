@@ -1,4 +1,5 @@
 import { useMemo, useState } from 'preact/hooks';
+import type { SessionEventOf } from '../../sdk/portable.ts';
 import { useQuery } from '../hooks.ts';
 import { useHost } from '../host.ts';
 import { Icon } from '../parts/icon.tsx';
@@ -8,7 +9,7 @@ import { Note, ProblemNote } from '../parts/notes.tsx';
 import { Changes } from '../parts/patch.tsx';
 import { counted, duration, joined, sentenceCase, sumOf, usageText } from '../words.ts';
 import { Call } from './call.tsx';
-import type { EndEntry, Entry, EventOf } from './transcript.ts';
+import type { EndEntry, Entry } from './transcript.ts';
 
 const stops = { length: 'The reply reached its length limit.', refused: 'The model refused to go on.' };
 const planIcons = { done: 'check', in_progress: 'chevron', pending: 'pending' } as const;
@@ -18,7 +19,7 @@ function Picture({ blob, mediaType }: { blob: string; mediaType: string }) {
   return data ? <img src={`data:${mediaType};base64,${data.data}`} alt="Sent with the message" /> : null;
 }
 
-function Message({ text, images = [], from, steerRunId, followUp, at }: EventOf<'message'>) {
+function Message({ text, images = [], from, steerRunId, followUp, at }: SessionEventOf<'message'>) {
   if (from === 'review') return <Fold summary="Review request">{() => <pre>{text}</pre>}</Fold>;
   return (
     <article class="message">
@@ -66,7 +67,7 @@ const Reply = ({ text, reasoning }: { text: string; reasoning: string }) => (
   </>
 );
 
-const Transition = ({ kind, trigger, opening, checkpoints, step }: EventOf<'transition'>) => (
+const Transition = ({ kind, trigger, opening, checkpoints, step }: SessionEventOf<'transition'>) => (
   <Fold
     class="transition"
     summary={

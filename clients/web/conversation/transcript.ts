@@ -1,7 +1,5 @@
 import { CurrentRun } from '../../sdk/current-run.ts';
-import type { Delta, SessionEvent, StreamEvent, ToolCall, Usage } from '../../sdk/portable.ts';
-
-export type EventOf<Type> = Extract<SessionEvent, { type: Type }>;
+import type { Delta, SessionEventOf, StreamEvent, ToolCall, Usage } from '../../sdk/portable.ts';
 
 export interface CallEntry {
   type: 'call';
@@ -11,7 +9,7 @@ export interface CallEntry {
   isOpen: boolean;
   /** The end of what it has printed so far. */
   output?: string;
-  result?: EventOf<'tool_result'>;
+  result?: SessionEventOf<'tool_result'>;
   agentSessionId?: string;
 }
 
@@ -21,11 +19,11 @@ interface RunTotals {
   mayHaveEdited: boolean;
 }
 
-export type EndEntry = EventOf<'run_end'> & RunTotals;
+export type EndEntry = SessionEventOf<'run_end'> & RunTotals;
 export type Entry =
-  | EventOf<'message' | 'plan' | 'transition' | 'waiting' | 'warning'>
-  | { type: 'notes'; seq: number; notes: EventOf<'note'>[] }
-  | Pick<EventOf<'reply'>, 'type' | 'seq' | 'text' | 'reasoning' | 'stop'>
+  | SessionEventOf<'message' | 'plan' | 'transition' | 'waiting' | 'warning'>
+  | { type: 'notes'; seq: number; notes: SessionEventOf<'note'>[] }
+  | Pick<SessionEventOf<'reply'>, 'type' | 'seq' | 'text' | 'reasoning' | 'stop'>
   | CallEntry
   | EndEntry;
 
@@ -114,13 +112,13 @@ export class Transcript {
     draft.next[channel] = offset + text.length;
   }
 
-  private note(event: EventOf<'note'>): void {
+  private note(event: SessionEventOf<'note'>): void {
     const last = this.entries.at(-1);
     if (last?.type === 'notes') this.entries.splice(-1, 1, { ...last, notes: [...last.notes, event] });
     else this.entries.push({ type: 'notes', seq: event.seq, notes: [event] });
   }
 
-  private reply(event: EventOf<'reply'>): void {
+  private reply(event: SessionEventOf<'reply'>): void {
     this.draft = noDraft();
     this.run.usages.push(event.usage);
     // A summary shows in its transition.

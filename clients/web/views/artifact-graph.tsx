@@ -1,6 +1,5 @@
 import type { Check } from '../../sdk/portable.ts';
 import { useQuery } from '../hooks.ts';
-import { collect } from '../live.ts';
 import { Section } from '../parts/layout.tsx';
 import { toneOf } from '../parts/status.tsx';
 
@@ -47,10 +46,7 @@ function edge(from: Node, to: Node): string {
 
 /** The checks are the verification's; the arrows are as spool.toml declares them now. */
 export function ArtifactGraph({ workspace, checks }: { workspace: string; checks: Check[] }) {
-  const { data, error } = useQuery(
-    (client) => collect(client.list('GET /v1/artifacts', { query: { workspace } })),
-    [workspace],
-  );
+  const { data, error } = useQuery((client) => client.all('GET /v1/artifacts', { query: { workspace } }), [workspace]);
   if ((!data && !error) || checks.length === 0) return null;
   const byName = layOut(checks, new Map(data?.map(({ name, dependsOn }) => [name, dependsOn])));
   const nodes = [...byName.values()];

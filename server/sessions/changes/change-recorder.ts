@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { messageOf } from '../../contract/errors.ts';
 import type { Store } from '../../store/store.ts';
 import type { Reach } from '../../tools/tool.ts';
+import { some } from '../../workspace/paths.ts';
 import { type Observed, observe, openOnFiles, openOnTree } from '../../workspace/snapshots/observation.ts';
 import { isSameVersion } from '../../workspace/snapshots/rewind.ts';
 import type { Snapshots, TreeChange } from '../../workspace/snapshots/snapshots.ts';
 import { changeOf } from '../../workspace/snapshots/tree-reader.ts';
 import { type Author, type ChangeTable, type OpenChange, ownerOf } from './change-table.ts';
 import { CommandTrail, type Division } from './command-trail.ts';
-import { named } from './diffs.ts';
 
 const IGNORED = "A command's changes to files that git ignores or deny_read hides, and to .git, are not covered.";
 const OUTSIDE = 'A file outside the workspace was written, and is not covered.';
@@ -78,10 +78,10 @@ export class ChangeRecorder {
     let files: TreeChange[] | null = null;
     try {
       const { changes, uncovered } = await (trail ? this.endSpan(open, trail) : this.observe(open));
-      if (uncovered.length > 0) notices.push(`Not covered, being too large or unreadable: ${named(uncovered)}.`);
+      if (uncovered.length > 0) notices.push(`Not covered, being too large or unreadable: ${some(uncovered)}.`);
       const divided = await (trail?.divide() ?? this.divideUnlogged(open, changes));
       files = divided.own;
-      if (divided.others.length > 0) notices.push(`${NOT_ITS_OWN}: ${named(divided.others)}.`);
+      if (divided.others.length > 0) notices.push(`${NOT_ITS_OWN}: ${some(divided.others)}.`);
       if (!trail && opening.inventory && files.length > 0 && others.some(isOthersCommand)) notices.push(SHARED);
     } catch (error) {
       notices.push(`What a call of ${author.runId} changed could not be recorded: ${messageOf(error)}`);

@@ -1,4 +1,3 @@
-import { addAbortListener } from 'node:events';
 import type { Logger } from 'pino';
 import type { Diff, FileSides, UndoRequest, UndoResult } from '../../contract/changes.ts';
 import { SpoolError } from '../../contract/errors.ts';
@@ -6,13 +5,14 @@ import type { Pin } from '../../contract/settings.ts';
 import type { RunTable } from '../../queue/run-table.ts';
 import type { Store } from '../../store/store.ts';
 import type { Reach } from '../../tools/tool.ts';
-import { Turns } from '../../workspace/snapshots/pace.ts';
+import { Turns, untilAborted } from '../../workspace/pace.ts';
+import { some } from '../../workspace/paths.ts';
 import { byFile } from '../../workspace/snapshots/rewind.ts';
 import { SNAPSHOT_LIFE_MS, type Snapshots } from '../../workspace/snapshots/snapshots.ts';
 import type { SessionRecord, SessionTable } from '../session-table.ts';
 import { ChangeRecorder } from './change-recorder.ts';
 import { ChangeTable, type OpenChange, OWNER_PREFIX, type Scope } from './change-table.ts';
-import { Diffs, named } from './diffs.ts';
+import { Diffs } from './diffs.ts';
 import { Undo } from './undo.ts';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -72,10 +72,7 @@ export class Changes {
       if (logged) this.lookInLater(logged, FIRST_SPAN_MS);
     });
     // A first snapshot can take long. A cancel does not wait for it, and the next one gains from it.
-    await new Promise((resolve, reject) => {
-      const listener = addAbortListener(signal, () => reject(signal.reason));
-      opened.then(resolve, reject).finally(() => listener[Symbol.dispose]());
-    });
+    await untilAborted(opened, signal);
   }
 
   /**
@@ -195,5 +192,5 @@ export class Changes {
 function noteOf({ redo, files }: UndoResult): string {
   const what = redo ? 'took back an undo, so your earlier changes are in these files again' : 'undid your changes to';
   const list = files.map(({ path, action }) => `${path} (${action})`);
-  return `The user ${what}: ${named(list, 100)}. Read a file again before you edit it.`;
+  return `The user ${what}: ${some(list, 100)}. Read a file again before you edit it.`;
 }

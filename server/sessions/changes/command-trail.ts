@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { paced } from '../../workspace/pace.ts';
 import type { Span, WriteLog } from '../../workspace/sandbox/write-log.ts';
 import type { Observed } from '../../workspace/snapshots/observation.ts';
-import { paced } from '../../workspace/snapshots/pace.ts';
 import type { TreeChange } from '../../workspace/snapshots/snapshots.ts';
 import { changeOf } from '../../workspace/snapshots/tree-reader.ts';
 

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { ChangedFile, Diff, FileSides } from '../../contract/changes.ts';
 import { SpoolError } from '../../contract/errors.ts';
-import { paced } from '../../workspace/snapshots/pace.ts';
+import { paced } from '../../workspace/pace.ts';
 import { byFile, isSameVersion, rewind } from '../../workspace/snapshots/rewind.ts';
 import type { Snapshots, TreeChange, Version } from '../../workspace/snapshots/snapshots.ts';
 import { changeOf } from '../../workspace/snapshots/tree-reader.ts';
@@ -10,10 +10,6 @@ import { type Change, type ChangeTable, ownerOf, type Scope } from './change-tab
 const PATCH_LIMITS = { fileBytes: 4 * 1024 ** 2, totalBytes: 32 * 1024 ** 2 };
 
 export const noticesOf = (changes: Change[]): string[] => [...new Set(changes.flatMap(({ notices }) => notices))];
-
-/** Paths for a sentence. */
-export const named = (paths: string[], most = 10): string =>
-  paths.slice(0, most).join(', ') + (paths.length > most ? ` and ${paths.length - most} more` : '');
 
 export const byPath = (a: { path: string }, b: { path: string }): number => (a.path < b.path ? -1 : 1);
 

@@ -2,12 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { UndoneFile, UndoRequest, UndoResult } from '../../contract/changes.ts';
 import { codeOf, messageOf, SpoolError } from '../../contract/errors.ts';
 import type { Store } from '../../store/store.ts';
+import { some } from '../../workspace/paths.ts';
 import { obstructed, restore } from '../../workspace/snapshots/restore.ts';
 import { byFile, isSameVersion, rewind } from '../../workspace/snapshots/rewind.ts';
 import { isWithin, type Snapshots, type TreeChange } from '../../workspace/snapshots/snapshots.ts';
 import { changeOf } from '../../workspace/snapshots/tree-reader.ts';
 import { type Change, type ChangeTable, ownerOf, type Scope } from './change-table.ts';
-import { byPath, named, noticesOf } from './diffs.ts';
+import { byPath, noticesOf } from './diffs.ts';
 
 export interface UndoParts {
   store: Store;
@@ -99,7 +100,7 @@ export class Undo {
     }
     const blocked = [...conflicts, ...(await obstructed(this.target.root, plan))];
     if (blocked.length > 0) throw conflict(blocked);
-    if (deleted.length > 0) notices.push(`Deleted by someone else, and not brought back: ${named(deleted)}.`);
+    if (deleted.length > 0) notices.push(`Deleted by someone else, and not brought back: ${some(deleted)}.`);
     return plan.sort(byPath);
   }
 
@@ -108,7 +109,7 @@ export class Undo {
     const present = await this.parts.snapshots.takeFiles(this.target.root, paths, this.owner);
     const edited = changes.filter(({ path, before }) => !isDeepStrictEqual(present.get(path), before));
     if (edited.length === 0) return;
-    const message = `${named(edited.map(({ path }) => path))} changed just now. Nothing was undone.`;
+    const message = `${some(edited.map(({ path }) => path))} changed just now. Nothing was undone.`;
     throw new SpoolError('undo_conflict', message, 'Stop what is writing there, and try again.');
   }
 }
@@ -124,7 +125,7 @@ function filesOf(changes: Change[]): TreeChange[] {
 const conflict = (paths: string[]): SpoolError =>
   new SpoolError(
     'undo_conflict',
-    `Later edits conflict with this undo in ${named(paths)}. Nothing was changed.`,
+    `Later edits conflict with this undo in ${some(paths)}. Nothing was changed.`,
     'Take those edits back and try again, or leave a file as it is with `--skip PATH`.',
     { paths },
   );

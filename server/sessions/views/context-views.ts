@@ -15,9 +15,8 @@ export class ContextViews {
   constructor(private readonly parts: { log: EventLog; prefixes: Prefixes; accounts: Accounts }) {}
 
   report({ id, model }: SessionRecord): ContextReport {
-    const { log, prefixes, accounts } = this.parts;
-    // Not the cached prefix: a run may be sending its bytes at this moment.
-    const { estimate, settings } = prefixes.at(id, accounts.provider(splitModel(model).provider).wire, log.lastSeq(id));
+    const { prefixes, accounts } = this.parts;
+    const { estimate, settings } = prefixes.current(id, accounts.provider(splitModel(model).provider).wire);
     const { context_window: limit = null, context } = settings.config;
     const compactAt = limit && context.compact_at ? thresholdOf(settings.config) : null;
     return { model, limit, compactAt, tokens: estimate.tokens, parts: estimate.parts() };

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { constants, readdirSync, readFileSync } from 'node:fs';
 import { lstat, readdir, readFile, readlink } from 'node:fs/promises';
 import { promisify } from 'node:util';
-import { takingTurns } from '../turns.ts';
+import { takingTurns } from '../pace.ts';
 
 export interface ListedProcess {
   pid: number;

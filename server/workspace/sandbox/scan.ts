@@ -2,7 +2,7 @@ import { lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { type DenyRule, denyRule } from '../deny-read.ts';
-import { takingTurns } from '../turns.ts';
+import { takingTurns } from '../pace.ts';
 
 const SCAN_SECONDS = 20;
 /** A folder that changed so recently may change again within the same tick of the file system's clock. */

@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join, normalize } from 'node:path';
+import { takingTurns } from '../pace.ts';
 import { realPathSoFar } from '../paths.ts';
 import { filesOpenForWriting } from '../processes/process-list.ts';
-import { takingTurns } from '../turns.ts';
 
 /** In the milliseconds of `performance.now()`. */
 export type Span = [from: number, to: number];

@@ -1,9 +1,9 @@
 import { join, resolve } from 'node:path';
 import { SpoolError } from '../../contract/errors.ts';
 import { askGit, GitError, gitIn, records, terminated } from '../git.ts';
+import { paced } from '../pace.ts';
 import type { Workspace } from '../workspace.ts';
 import type { ObjectStore } from './object-store.ts';
-import { paced } from './pace.ts';
 import type { FileMode, LeftOut, Snapshot, SnapshotLimits, TreeEntry } from './snapshot-types.ts';
 
 const SUBMODULE = '160000';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { paced } from './pace.ts';
+import { paced } from '../pace.ts';
 import { ancestorsOf, type Inventory, type Source, type TreeChange, type Version } from './snapshot-types.ts';
 import type { Snapshots } from './snapshots.ts';
 import { changeOf } from './tree-reader.ts';

@@ -13,7 +13,7 @@ import {
 } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { sha256 } from '../../store/hash.ts';
-import { paced } from './pace.ts';
+import { paced } from '../pace.ts';
 import { ancestorsOf, type TreeChange, type Version } from './snapshot-types.ts';
 import type { Snapshots } from './snapshots.ts';
 import { Lookout } from './tree-listing.ts';

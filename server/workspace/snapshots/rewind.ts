@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { paced } from './pace.ts';
+import { paced } from '../pace.ts';
 import type { TreeChange, Version } from './snapshot-types.ts';
 import { changeOf } from './tree-reader.ts';
 

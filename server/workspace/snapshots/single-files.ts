@@ -2,8 +2,8 @@ import type { Stats } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { GitError, records, terminated } from '../git.ts';
+import { paced } from '../pace.ts';
 import type { ObjectStore } from './object-store.ts';
-import { paced } from './pace.ts';
 import type { FileMode, SnapshotLimits, Version } from './snapshot-types.ts';
 import { Lookout, restrictionsOf } from './tree-listing.ts';
 

@@ -4,10 +4,10 @@ import { LRUCache } from 'lru-cache';
 import { SpoolError } from '../../contract/errors.ts';
 import { sha256 } from '../../store/hash.ts';
 import { GitError, gitIn, resolveCommit } from '../git.ts';
+import { Turns } from '../pace.ts';
 import { Workspace } from '../workspace.ts';
 import { CommittedTree, listCommit, refusal } from './committed-trees.ts';
 import { ObjectStore } from './object-store.ts';
-import { Turns } from './pace.ts';
 import { storeFiles, storeMerged } from './single-files.ts';
 import { Keeps } from './snapshot-keeps.ts';
 import {

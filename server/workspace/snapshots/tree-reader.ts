@@ -2,8 +2,8 @@ import { mkdir } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
 import { SpoolError } from '../../contract/errors.ts';
 import { GitError, records, terminated } from '../git.ts';
+import { paced } from '../pace.ts';
 import type { ObjectStore, StoreOptions } from './object-store.ts';
-import { paced } from './pace.ts';
 import type { FileMode, TreeChange, TreeEntry, Version } from './snapshot-types.ts';
 
 const PATHS_A_CALL = 500;

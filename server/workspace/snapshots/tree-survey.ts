@@ -1,6 +1,6 @@
 import { records } from '../git.ts';
+import { paced } from '../pace.ts';
 import type { Workspace } from '../workspace.ts';
-import { paced } from './pace.ts';
 import type { LeftOut, SnapshotLimits } from './snapshot-types.ts';
 import { Lookout, restrictionsOf, stampOf } from './tree-listing.ts';
 
