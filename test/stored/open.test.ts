@@ -6,11 +6,18 @@ import { expect, test } from 'vitest';
 import { SessionEvent } from '../../server/contract/events.ts';
 import { callTool, fakeModel, say, wireNames } from '../support/fake-model.ts';
 import { outcomes, verify } from '../support/reviews.ts';
-import { TestSpool } from '../support/spool.ts';
+import { startSpool, TestSpool } from '../support/spool.ts';
 import { type Contents, files } from './project.ts';
 
 const read = (name: string) => readFileSync(join(import.meta.dirname, name), 'utf8');
 const formats = readdirSync(import.meta.dirname).flatMap((name) => name.match(/^(format-\d+)\.sql$/)?.[1] ?? []);
+
+function schemaOf({ home }: TestSpool): unknown[] {
+  const db = new Database(join(home, 'spool.db'), { readonly: true });
+  const schema = db.prepare("SELECT name, sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite%' ORDER BY name").all();
+  db.close();
+  return schema;
+}
 
 test.each(formats)(
   'a state folder of %s opens whole, goes on with the same prefixes, and reuses its verdicts',
@@ -30,6 +37,7 @@ test.each(formats)(
     expect(db.pragma('foreign_key_check')).toEqual([]);
     db.close();
     await spool.start();
+    expect(schemaOf(spool)).toEqual(schemaOf(await startSpool({ model })));
 
     for (const [id, count] of Object.entries(contents.sessions)) {
       const { events } = await spool.api<{ events: unknown[] }>(`GET /v1/sessions/${id}/export`);

@@ -9,8 +9,9 @@ import { callTool, callTools, fakeModel, say, wireNames } from '../support/fake-
 import { writeFiles } from '../support/files.ts';
 import { asksForSummary } from '../support/long-task.ts';
 import { png } from '../support/png.ts';
-import { findBugs, verify } from '../support/reviews.ts';
-import { startSpool } from '../support/spool.ts';
+import { agent, declaring, findBugs, verify } from '../support/reviews.ts';
+import { eventually, startSpool, type TestSpool } from '../support/spool.ts';
+import { TestTeam } from '../support/team.ts';
 import { type Contents, files } from './project.ts';
 
 // It stands in the prefixes, so it is the same on any machine.
@@ -39,6 +40,22 @@ function dump(db: Database.Database): string {
   ]
     .map((statement) => `${statement};\n`)
     .join('');
+}
+
+/** In a workspace of its own, since a command's verdict and a team's store do not carry over to another machine. */
+async function useCommandsFixesAndTeam(spool: TestSpool, workspace: string): Promise<void> {
+  const evals = { lint: { kind: 'command', command: ['git', '--version'] }, review: agent() };
+  const declared = `model = "responses/m"\n${declaring({ notes: evals })}`;
+  writeFiles(workspace, { 'spool.toml': declared, '.gitignore': '*.log', 'notes/a.log': '', 'notes/a.txt': 'BUG' });
+  const team = await TestTeam.create();
+  const store = await team.serve();
+  await spool.cli(['team', 'login', store.url], { cwd: workspace, stdin: await team.token('ci') });
+  await verify(spool, { workspace });
+  await eventually(async () => expect(await team.dump()).toContain('RED'));
+  await store.kill();
+  await spool.api('POST /v1/fixes?wait=true', { workspace, trust: true });
+  writeFiles(workspace, { 'notes/a.txt': 'Mended' });
+  await verify(spool, { workspace });
 }
 
 // Run once for each new format, with WRITE_FIXTURE=1. The files of a released format are never written again.
@@ -99,6 +116,14 @@ test.runIf(process.env.WRITE_FIXTURE)('writes a state folder with one of everyth
     verdict: 'GREEN',
   });
   await lastAsk({ id: checks.find(({ status }) => status === 'RED')?.sessionId ?? '' }, 'Why?');
+
+  const elsewhere = `${workspace}-other`;
+  onTestFinished(() => rmSync(elsewhere, { recursive: true }));
+  await useCommandsFixesAndTeam(spool, elsewhere);
+  const moved = await create();
+  await spool.ask(moved, 'change');
+  await spool.api(`POST /v1/sessions/${moved.id}/undo`, {});
+  await spool.api(`POST /v1/sessions/${moved.id}/move`, { workspace: elsewhere });
 
   const asking = await create();
   const ruled = await spool.ask(asking, 'git --version');
