@@ -76,21 +76,16 @@ describe.runIf(canMountDisk)('a full disk', () => {
 
 test.each([
   ['a write', 'blob_uses_by_hash'],
-  ['what follows a commit', 'attempts checks'],
   ['the recovery at a start', 'processes'],
-])('damage that %s meets is told to whoever waits, and stops new work', async (_, parts) => {
+])('damage that %s meets is told to whoever waits, and stops new work', async (_, part) => {
   const model = await fakeModel([callTool('read', { path: 'long' })]);
-  const declared = declaring({ notes: { signed: { kind: 'human', instruction: 'Read it.' } } });
-  const files = { long: 'A line.\n'.repeat(1000), 'notes/a.md': 'a', 'spool.toml': declared };
-  const spool = await startSpool({ model, files });
-  // While a verification is open, each change to a run is looked up among its checks.
-  await startVerifying(spool);
+  const spool = await startSpool({ model, files: { long: 'A line.\n'.repeat(1000) } });
   const session = await spool.createSession();
   await spool.kill('SIGTERM');
   const path = join(spool.home, 'spool.db');
   const db = new Database(path);
   const roots = db.prepare<[string], number>('SELECT rootpage FROM sqlite_schema WHERE ? IN (name, tbl_name)').pluck();
-  const pages = parts.split(' ').flatMap((part) => roots.all(part));
+  const pages = roots.all(part);
   db.close();
   const bytes = readFileSync(path);
   for (const page of pages) bytes.fill('x', (page - 1) * 4096, page * 4096);

@@ -1,4 +1,4 @@
-import { copyFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import fc from 'fast-check';
@@ -171,4 +171,21 @@ test('a cancel that comes while the daemon is still ending orphans holds once th
 
   expect(rig.endings).toEqual([cut.id, queued.id]);
   expect([...rig.executing.keys()]).toEqual([spared.id]);
+});
+
+test('damage that is met after a commit, where no caller can be told, stops new work', async () => {
+  const rig = new Rig(join(scratchFolder(), 'spool.db'), 1);
+  onTestFinished(() => rig.store.close());
+  const { page } = rig.store.one<{ page: number }>("SELECT rootpage AS page FROM sqlite_schema WHERE name = 'fixes'");
+  const { path } = rig.store;
+  rig.store.close();
+  writeFileSync(path, readFileSync(path).fill('x', (page - 1) * 4096, page * 4096));
+  rig.start();
+  rig.queue.on('change', () => rig.store.all('SELECT * FROM fixes'));
+  const accept = () => rig.queue.accept({ kind: 'job', sessionId: 'a', lane: 'open', input: {}, state: {} });
+
+  accept();
+  await rig.store.committed();
+
+  expect(accept).toThrow('damaged');
 });
