@@ -122,6 +122,23 @@ test('a GREEN falls when a person changes an ignored or hidden file that its com
   expect(await ranAfter({ ...folders('built'), 'test.pem': 'two' }, other)).toEqual(['builds', 'again']);
 });
 
+test("an editor's own files fell no GREEN, and another clone's GREEN hides no failure here", async () => {
+  const toml = declaring({ notes: { test: node("process.exit(Number(require('fs').existsSync('broken')))") } });
+  const files = { ...folders('notes'), '.gitignore': 'broken\n.idea\n.DS_Store\n*.swp\n', 'spool.toml': toml };
+  const spool = await startSpool({ files });
+  const clone = join(spool.root, 'clone');
+  git(spool.root, 'clone', '--quiet', initRepository(spool.workspace, {}), clone);
+  const outcomeIn = async (workspace: string) => outcomes(await verify(spool, { workspace }))['notes/test'];
+  await verify(spool);
+
+  writeFiles(spool.workspace, { '.idea/workspace.xml': '', 'notes/.DS_Store': '', 'notes/.a.txt.swp': '' });
+  expect(await outcomeIn(spool.workspace)).toBe('GREEN reused');
+  writeFiles(spool.workspace, { broken: '' });
+  expect(await outcomeIn(spool.workspace)).toBe('RED executed');
+  expect(await outcomeIn(clone)).toBe('GREEN executed');
+  expect(await outcomeIn(spool.workspace)).toBe('RED executed');
+});
+
 test("after a fix, a command runs in that session's sandbox, or not at all", async () => {
   const escapes = "try { require('fs').writeFileSync(process.argv[2], '') } catch {}";
   const model = await fakeModel((request) => {

@@ -75,7 +75,8 @@ export class CommandExecutor implements Executor {
       return;
     }
     const { key, workspace, forced, tree, denyRead, task } = job;
-    if (result.generation !== undefined) unseen.ranWith(workspace, key, result.generation);
+    // A RED vouches for no change, or another clone's GREEN would stand for the files that it failed with here.
+    if (result.exitCode === 0 && result.generation !== undefined) unseen.ranWith(workspace, key, result.generation);
     const where = result.generation === undefined ? [IN_A_COPY] : task.confinement ? [IN_THE_SANDBOX] : [];
     const verdictId = verdicts.add({
       ...{ key, workspace, forced, checkId: id, kind: 'command', findings: [], usage: noUsage },

@@ -9,6 +9,9 @@ import { Workspace } from '../workspace/workspace.ts';
 import { type Inputs, touches } from './inputs.ts';
 import { isOfWorkingTree, type Plan, type Task } from './task.ts';
 
+/** What git, editors and file managers keep for themselves, and rewrite all day. */
+const BOOKKEEPING = /^(\.git|\.idea|\.DS_Store|\..+\.sw[op])$/;
+
 /** What cannot be read, or has just gone, is empty to a command too. */
 function orNothing<Item>(read: () => Item[]): Item[] {
   try {
@@ -117,7 +120,7 @@ export class UnseenFiles {
       }
       for (const child of orNothing(() => readdirSync(`${root}/${path}`, { withFileTypes: true }))) {
         const [below, isFolder] = [path + child.name, child.isDirectory()];
-        if (child.name === '.git' || `${root}/${below}` === state || (!isFolder && seen.has(below))) continue;
+        if (BOOKKEEPING.test(child.name) || `${root}/${below}` === state || (!isFolder && seen.has(below))) continue;
         const name = isFolder ? `${below}/` : below;
         found.push({ path: name, isFolder, top: top ?? (seen.has(below) ? undefined : name) });
       }
