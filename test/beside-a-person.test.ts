@@ -93,7 +93,9 @@ describe.runIf(hasSandbox && process.platform === 'linux')('while a command runs
     process.kill(spool.daemon.pid, 'SIGCONT');
     await spool.wait(run);
 
-    expect((await undo(session)).files).toHaveLength(600);
+    const { files, notices } = await undo(session);
+    expect(files).toHaveLength(600);
+    expect(notices.join()).toMatch(/count as its own even if you changed them: f\d+/);
   });
 
   test('after a crash has ended it, what a person saves before the restart stays theirs', async () => {
@@ -142,6 +144,21 @@ describe.runIf(hasSandbox && process.platform === 'linux')('while a command runs
     saveAsEditorsDo(path('.env'), 'hush');
     const ending = await session.call('output', { id: /id="(\w+)"/.exec(started)?.[1], wait: 30 });
     expect(ending).toEqual(failure(/^\[Stopped, because .env/));
+  });
+
+  test('removing another worktree of the repository does not stop it', async () => {
+    const { spool, openSession } = await setUpTools();
+    const root = initRepository(spool.workspace, { a: '' });
+    git(root, 'worktree', 'add', '../other');
+    const session = await openSession();
+    const run = await session.send([['shell', { command: pause('go') }]]);
+    await atPause(root, 'go', async () => {
+      git(root, 'worktree', 'remove', '../other');
+      // The daemon has heard of the removal by the time it answers.
+      await spool.run(run);
+    });
+
+    expect(await session.resultsOf(run)).toEqual(['[Exit code 0.]']);
   });
 
   test('a secret in the home folder stays hidden when it is replaced or made, and the command goes on', async () => {

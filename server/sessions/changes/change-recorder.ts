@@ -15,6 +15,7 @@ const IGNORED = "A command's changes to files that git ignores or deny_read hide
 const OUTSIDE = 'A file outside the workspace was written, and is not covered.';
 const SHARED = 'A command ran while another session changed files here, so a change may be listed under the wrong one.';
 const NOT_ITS_OWN = 'Changes that a command was not seen to make count as yours';
+const PRESUMED = 'Not all writes of a command could be followed, so these count as its own even if you changed them';
 const CUT = 'A crash cut a call, so what someone else changed around that time may count as its own.';
 
 /** Records what tool calls do to files. Its caller gives it one call at a time for each workspace. */
@@ -82,6 +83,7 @@ export class ChangeRecorder {
       const divided = await (trail?.divide() ?? this.divideUnlogged(open, changes));
       files = divided.own;
       if (divided.others.length > 0) notices.push(`${NOT_ITS_OWN}: ${some(divided.others)}.`);
+      if (divided.presumed?.length) notices.push(`${PRESUMED}: ${some(divided.presumed)}.`);
       if (!trail && opening.inventory && files.length > 0 && others.some(isOthersCommand)) notices.push(SHARED);
     } catch (error) {
       notices.push(`What a call of ${author.runId} changed could not be recorded: ${messageOf(error)}`);

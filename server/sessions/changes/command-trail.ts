@@ -11,6 +11,8 @@ export interface Division {
   own: TreeChange[];
   /** The files that someone else changed. */
   others: string[];
+  /** Those of `own` that count as such only because reports may be missing. */
+  presumed?: string[];
 }
 
 /**
@@ -53,17 +55,20 @@ export class CommandTrail {
   }
 
   private async divideByLog(): Promise<Division> {
-    const [own, others] = [[] as TreeChange[], new Set<string>()];
+    const [own, others, presumed] = [[] as TreeChange[], new Set<string>(), new Set<string>()];
     for (const { span, changes } of this.spans) {
       await paced(changes, (change) => {
         const { path, before, after } = change;
         if (!this.sinceStart.has(path)) return;
         // A new file may have been ignored when it was written, and a mode can be changed with no report.
-        const wrote = this.log.mayHaveWritten(join(this.root, path), before ? span : [0, span[1]]);
-        if (wrote || before?.blob === after?.blob) own.push(change);
-        else others.add(path);
+        const when: Span = before ? span : [0, span[1]];
+        if (this.log.wasSeenWriting(join(this.root, path), when) || before?.blob === after?.blob) own.push(change);
+        else if (this.log.hasGapIn(when)) {
+          own.push(change);
+          presumed.add(path);
+        } else others.add(path);
       });
     }
-    return { own, others: [...others] };
+    return { own, others: [...others], presumed: [...presumed] };
   }
 }

@@ -12,7 +12,7 @@ import { withFolderCopies, withStandIns } from './bwrap.ts';
 import { environmentFor, PRELUDE } from './env.ts';
 import { copiesOfFolders, stillReplaceable } from './folder-copies.ts';
 import { Placeholders } from './placeholders.ts';
-import { type Policy, rulesFor } from './rules.ts';
+import { isWorktreePointer, type Policy, rulesFor } from './rules.ts';
 import { setAsideWhatAppeared } from './set-aside.ts';
 import { makeStandIns, scrubGitConfigs } from './stand-ins.ts';
 
@@ -117,11 +117,12 @@ const operations = {
       const copies = copiesOfFolders(secrets, [policy.root, ...rules.writable]);
       const command = withStandIns(argv, [...standIns, ...scrubbed]);
       const withCopies = withFolderCopies(command, copies);
+      const guarded = [...secrets, ...rules.frozen.filter((path) => !isWorktreePointer(path))];
       commands.set(id, { refused: new Set(), cleanUp });
       return {
         command: withCopies ?? command,
         env: environmentFor(script, env, policy, rules, { temp, cache, standIns }) as Environment,
-        mounted: isLinux ? stillReplaceable([...secrets, ...rules.frozen], withCopies ? copies : []) : [],
+        mounted: isLinux ? stillReplaceable(guarded, withCopies ? copies : []) : [],
         bwrap: SandboxManager.getConfig()?.bwrapPath,
       };
     } catch (error) {

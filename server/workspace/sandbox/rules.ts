@@ -54,6 +54,9 @@ const GIT_CONFIGS_IN_HOME = ['.gitconfig', '.config/git/config'];
 /** What in a git folder names a program, or another folder to take that from. */
 const GIT_CONTROLS = ['config', 'config.worktree', 'commondir', 'gitdir'];
 
+/** Git rewrites these in place, and removes them only with their worktree, which leaves nothing to protect. */
+export const isWorktreePointer = (path: string): boolean => /\/worktrees\/[^/]+\/(gitdir|commondir)$/.test(path);
+
 export async function rulesFor(
   { root, mayWrite, denyRead, userHome, background }: Policy,
   daemonHome: string,

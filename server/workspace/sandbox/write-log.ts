@@ -50,12 +50,16 @@ export class WriteLog {
   }
 
   /** `path` is a real path. */
-  mayHaveWritten(path: string, [from, to]: Span): boolean {
-    const overlaps = (start: number, end = start) => end >= from - SLACK_MS && start <= to + SLACK_MS;
-    const has = (paths: Map<string, number[]>, place: string) => !!paths.get(place)?.some((at) => overlaps(at));
+  wasSeenWriting(path: string, span: Span): boolean {
+    const has = (paths: Map<string, number[]>, place: string) =>
+      !!paths.get(place)?.some((at) => meets([at, at], span));
     const wasRenamed = (place: string): boolean =>
       place !== '/' && (has(this.renamed, place) || wasRenamed(dirname(place)));
-    return has(this.written, path) || wasRenamed(path) || this.gaps.some((gap) => overlaps(...gap));
+    return has(this.written, path) || wasRenamed(path);
+  }
+
+  hasGapIn(span: Span): boolean {
+    return this.gaps.some((gap) => meets(gap, span));
   }
 
   /** A file that stays open is written with no further report. */
@@ -110,6 +114,8 @@ export class WriteLog {
     }
   }
 }
+
+const meets = ([start, end]: Span, [from, to]: Span): boolean => end >= from - SLACK_MS && start <= to + SLACK_MS;
 
 function note(paths: Map<string, number[]>, path: string): void {
   const [times, now] = [paths.get(path) ?? [], performance.now()];
