@@ -25,7 +25,7 @@ const cli = new Cli(process.argv.find((word) => word === '--json' || word === '-
 const version = versionOf(ownProgram);
 
 const program = new Command('spool')
-  .description('Run AI agent sessions in a background service that never loses or reorders them.')
+  .description('Run AI agent sessions and reviews in a background service that never loses or reorders them.')
   .option('-C <dir>', 'act as if started in this folder', (folder) => cli.changeFolder(folder))
   .option('--json', 'print one JSON document on stdout')
   .version(cli.json ? JSON.stringify({ version }) : version, '-V, --version', 'print the version')

@@ -26,7 +26,9 @@ function report(checks: DoctorCheck[]): string {
   const margin = ' '.repeat(width + 8);
   const lines = checks.map(({ name, status, message, details: { hint } }) => {
     const next = status !== 'PASS' && typeof hint === 'string' ? `\n${out('dim', plain(hint))}` : '';
-    const text = indent(plain(message) + next, margin).trimStart();
+    // One cause, such as a damaged store, fails several checks.
+    const first = checks.find((check) => check.message === message)?.name ?? name;
+    const text = first === name ? indent(plain(message) + next, margin).trimStart() : `As for ${oneLine(first)}.`;
     return `${out(colours[status], status)}  ${out('bold', oneLine(name).padEnd(width))}  ${text}`;
   });
   return lines.join('\n');

@@ -53,15 +53,23 @@ export function registerFindings(program: Command, cli: Cli): void {
 
   program
     .command('signoff')
-    .description('give the verdict of a human eval; with no arguments, list those that wait')
+    .description('give your verdict on a human eval, or on files that no reviewer can read; alone, list what waits')
     .argument('[check]', 'a check id, or ARTIFACT/EVAL')
     .addArgument(new Argument('[verdict]', 'green or red').argParser((text) => text.toUpperCase()))
     .option('--note <text>', 'kept with the verdict')
-    .addHelpText('after', examples('spool signoff', 'spool signoff terms/legal green --note "Read by Ana"'))
+    .addHelpText(
+      'after',
+      examples(
+        'spool signoff',
+        'spool signoff terms/legal green --note "Read by Ana"',
+        'spool signoff unseen/signoff green',
+      ),
+    )
     .action(async (id: string | undefined, verdict: string | undefined, { note }: { note?: string }) => {
       if (id === undefined) return listSignoffs(cli);
       if (verdict !== 'GREEN' && verdict !== 'RED') {
-        throw usageError('The verdict must be green or red.', `Write it as in \`spool signoff ${id} green\`.`);
+        const hint = 'Write it as in `spool signoff CHECK green`. `spool signoff` lists the checks that wait.';
+        throw usageError('Give a check, and then green or red.', hint);
       }
       const client = await cli.connect();
       const body = { verdict, note, workspace: cli.path(), env: client.env } as const;

@@ -45,7 +45,7 @@ export function registerQueue(program: Command, cli: Cli): void {
 
   program
     .command('wait')
-    .description('wait for a run, and print its answer')
+    .description('wait for a run or a verification, and print its result')
     .argument('<run>', RUN)
     .addHelpText('after', examples('run=$(spool run --detach "List the TODOs")', 'spool wait "$run"'))
     .action(async (name: string) => {
@@ -57,7 +57,7 @@ export function registerQueue(program: Command, cli: Cli): void {
 
   program
     .command('cancel')
-    .description('cancel a queued or active run')
+    .description('cancel an unfinished run or verification')
     .argument('<run>', RUN)
     .addHelpText('after', examples('spool cancel last', 'spool cancel "$run"'))
     .action(async (name: string) => {

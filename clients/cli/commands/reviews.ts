@@ -99,7 +99,11 @@ export function registerReviews(program: Command, cli: Cli): void {
     .option('--exclude <glob>', 'leave these changed files out; repeatable', collect)
     .addHelpText(
       'after',
-      examples('spool review', 'spool review --staged', 'spool review --base v1.2.0 --format sarif'),
+      examples(
+        'spool review',
+        'spool review --staged --exclude package-lock.json',
+        'spool review --base v1.2.0 --format sarif',
+      ),
     )
     .action(async ({ base, staged, exclude, ...flags }: ReviewFlags) => {
       const { client, body } = await optionsOf(cli, flags);

@@ -65,7 +65,7 @@ export function registerContext(group: Command, cli: Cli): void {
     .command('exclude')
     .description('leave one event out of what the model sees; the log keeps it')
     .argument('<session>', SESSION)
-    .argument('<seq>', 'its number, as `session show` gives it', wholeNumber(1))
+    .argument('<seq>', 'its `seq`, as `session show --json` gives it', wholeNumber(1))
     .addHelpText('after', examples('spool session exclude last 17'))
     .action(async (id: string, seq: number) => {
       const { client, params } = await cli.open(id);
