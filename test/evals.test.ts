@@ -164,6 +164,23 @@ test("after a fix, a command runs in that session's sandbox, or not at all", asy
   expect(existsSync(outside)).toBe(true);
 });
 
+test.runIf(hasSandbox)('a command that fails only because it is confined is not RED', async () => {
+  const model = await fakeModel((request) => (request.tools.includes('edit') ? say('Done.') : findBugs(request)));
+  const secret = node("process.exit(Number(require('fs').readFileSync('.env', 'utf8') === ''))");
+  const declared = declaring({ notes: { secret, review: agent() } });
+  const spool = await startSpool({ model, files: { 'notes/a.txt': 'BUG', '.env': 'PORT=1', 'spool.toml': declared } });
+  await verify(spool);
+  writeFiles(spool.workspace, { 'notes/b.txt': '' });
+
+  const fix = await spool.api<Fix>('POST /v1/fixes?wait=true', { workspace: spool.workspace, trust: true });
+
+  expect(fix.verifications[0]?.checks[0]).toMatchObject({
+    status: 'ERROR',
+    error: { message: expect.stringContaining('in the sandbox') },
+  });
+  expect((await verify(spool)).checks[0]?.status).toBe('GREEN');
+});
+
 test('a timeout, a missing program and changed inputs give ERROR', async () => {
   const evals = {
     slow: node('setInterval(() => {}, 1000)', { timeout: '100ms', inputs: [] }),

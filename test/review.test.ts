@@ -209,8 +209,11 @@ test('a binary file is never GREEN unless a person signs it off or leaves it out
   });
 
   expect((await spool.cli(['signoff', 'unseen/signoff', 'green'])).code).toBe(0);
-  writeFiles(spool.workspace, { 'a.js': 'edited\n' });
+  writeFiles(spool.workspace, { 'a.js': 'edited\n', '.DS_Store': '\0view' });
   expect(outcomes(await review(spool))).toEqual({ 'review/a.js': 'GREEN executed', 'unseen/signoff': 'GREEN reused' });
+  git(spool.workspace, 'add', '.DS_Store');
+  expect((await review(spool)).status).toBe('WAITING');
+  git(spool.workspace, 'rm', '--cached', '.DS_Store');
   writeFiles(spool.workspace, { 'b.js': '/* \0 */ BUG\n' });
   expect((await review(spool)).status).toBe('WAITING');
 });
@@ -244,4 +247,7 @@ test('a change that deny_read hides waits for a person, whoever wrote the rule',
   expect(await unseen({ commit: 'HEAD' })).toMatchObject({ status: 'GREEN' });
   writeFiles(workspace, { '.npmrc': 'six' });
   expect(await unseen()).toMatchObject({ status: 'WAITING' });
+
+  writeFiles(workspace, { '.git/index': 'damaged' });
+  expect((await spool.refusal('POST /v1/reviews', { workspace })).message).toContain('index');
 });

@@ -24,9 +24,6 @@ export interface CommandState {
 const IN_A_COPY =
   'The working tree differs from the commit, so it ran in a copy of the commit, which has no ignored files such as node_modules. After `git stash -u` it runs in place.';
 
-const IN_THE_SANDBOX =
-  'It ran in the sandbox, as an agent has just edited the files. Once you have seen the change, `spool verify` runs it unconfined.';
-
 interface Result {
   exitCode: number;
   output: string;
@@ -77,7 +74,6 @@ export class CommandExecutor implements Executor {
     const { key, workspace, forced, tree, denyRead, task } = job;
     // A RED vouches for no change, or another clone's GREEN would stand for the files that it failed with here.
     if (result.exitCode === 0 && result.generation !== undefined) unseen.ranWith(workspace, key, result.generation);
-    const where = result.generation === undefined ? [IN_A_COPY] : task.confinement ? [IN_THE_SANDBOX] : [];
     const verdictId = verdicts.add({
       ...{ key, workspace, forced, checkId: id, kind: 'command', findings: [], usage: noUsage },
       ...{ incremental: false, reference: null, result: { exitCode: result.exitCode }, output: result.output },
@@ -87,7 +83,7 @@ export class CommandExecutor implements Executor {
         denyRead,
         scope: task.scope,
         settings: task.settings,
-        notes: result.exitCode === 0 ? [] : where,
+        notes: result.exitCode !== 0 && result.generation === undefined ? [IN_A_COPY] : [],
       },
     });
     attempts.end(id, noUsage, { verdictId });
@@ -107,18 +103,20 @@ export class CommandExecutor implements Executor {
       return failure('command_failed', `"${command[0]}" could not be started: ${cause}.`, hint);
     }
     const { code, output, timedOut } = ended;
-    if (code !== null && !timedOut) {
-      this.results.set(id, { exitCode: code, output, generation });
-      return { status: 'done' } as const;
-    }
     const tail = output.trim() && ` Its output ended with:\n${output.trimEnd().slice(-1000).toWellFormed()}`;
-    return timedOut
-      ? failure(
-          'command_timeout',
-          `The command was stopped at its timeout of ${timeout}.${tail}`,
-          'Raise `timeout` in spool.toml.',
-        )
-      : failure('command_failed', `The command was ended by ${ended.signal}.${tail}`, 'Verify again.');
+    if (timedOut) {
+      const message = `The command was stopped at its timeout of ${timeout}.${tail}`;
+      return failure('command_timeout', message, 'Raise `timeout` in spool.toml.');
+    }
+    if (code === null)
+      return failure('command_failed', `The command was ended by ${ended.signal}.${tail}`, 'Verify again.');
+    // No RED, since the cause may be the sandbox, as for a test that reads `.env`.
+    if (code !== 0 && confinement) {
+      const message = `The command exited with ${code} in the sandbox, where it runs after an agent's edits.${tail}`;
+      return failure('command_failed', message, 'Look at the change. Then `spool verify` runs it unconfined.');
+    }
+    this.results.set(id, { exitCode: code, output, generation });
+    return { status: 'done' } as const;
   }
 
   /** The failure to give if the working tree no longer has the files that the key stands for. */

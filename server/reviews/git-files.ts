@@ -20,10 +20,12 @@ const INDEX_ENTRY = /\d+ \w+ \d\t([^\0]+)\0 {2}ctime: (\d+):(\d+)\n.*\n.*\n.*\n 
 
 const hashes = new LRUCache<string, string>({ max: 10_000 });
 
-/** Empty in a folder that is no repository, and for a submodule's commit that was never fetched. */
+/** A folder that is no repository, a submodule's commit that was never fetched, and a file that cannot be read. */
+const NOTHING_THERE = /not a git repository|invalid gitfile|not a tree object|could not open|Unable to hash/i;
+
 const ask = (...call: Parameters<typeof gitIn>): Promise<Buffer> =>
   gitIn(...call).catch((error) => {
-    if (error instanceof GitError && error.status !== null) return Buffer.of();
+    if (error instanceof GitError && NOTHING_THERE.test(error.message)) return Buffer.of();
     throw error;
   });
 

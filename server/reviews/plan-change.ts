@@ -13,7 +13,7 @@ import { CHANGE_INSTRUCTION, reviewerSettings, roomOf } from './prompt.ts';
 import { numberDiff, type Piece, split } from './split.ts';
 import type { Subject } from './subject.ts';
 import { type AgentTask, DEFAULT_RED_AT, type HumanTask, keyOf, type Planned, type PlannedCheck } from './task.ts';
-import { unseenChanges } from './unseen-changes.ts';
+import { unseenChanges, withoutFinderFiles } from './unseen-changes.ts';
 import { anchoredFindings, type Verdicts } from './verdicts.ts';
 
 /** Reviewers attend better to a part of this size than to all that would fit. */
@@ -54,7 +54,10 @@ export class ChangePlanner {
     const { exclude = [] } = request;
     const isExcluded = globTest(exclude, '.');
     const excluded: string[] = [];
-    const isIncluded = (path: string) => !isExcluded(path) || !excluded.push(path);
+    const isIncluded = (path: string) => {
+      if (isExcluded(path)) excluded.push(path);
+      return !isExcluded(path);
+    };
     const [{ diffs, overlong, binary }, unseen] = await Promise.all([
       this.diffsSince(before, base, isIncluded),
       unseenChanges(this.subject, base.commit),
@@ -87,7 +90,8 @@ export class ChangePlanner {
       checks.push({ eval: `${CHANGE_EVAL}/${path}`, kind: 'agent', key, waitsFor: [], notes: [note] });
     }
     const denied = unseen.denied.filter(({ path }) => isIncluded(path));
-    if (denied.length + binary.length > 0) checks.push(await this.signoffOf(denied, binary));
+    const unreadable = await withoutFinderFiles(this.subject, binary);
+    if (denied.length + unreadable.length > 0) checks.push(await this.signoffOf(denied, unreadable));
     const secrets = unseen.secrets.filter(isIncluded);
     const warnings = [
       base.warning,

@@ -21,9 +21,11 @@ interface Files {
 
 const isBinary = (content: Buffer): boolean => content.subarray(0, 8000).includes(0);
 
-const BINARY_KINDS = new Set(
-  [...binaryExtensions, 'avif', 'db', 'lockb', 'sqlite', 'wasm'].map((kind) => kind.toLowerCase()),
-);
+const MORE_BINARY_KINDS = [
+  ...['avif', 'heic', 'lockb', 'mo', 'node', 'wasm', 'db', 'sqlite', 'sqlite3'],
+  ...['arrow', 'avro', 'feather', 'parquet', 'npy', 'npz', 'pkl', 'h5', 'pt', 'onnx', 'gguf', 'safetensors'],
+];
+const BINARY_KINDS = new Set([...binaryExtensions, ...MORE_BINARY_KINDS].map((kind) => kind.toLowerCase()));
 
 /** One NUL byte, or saving it as UTF-16, makes a source file binary too. */
 const isNamedAsBinary = (path: string): boolean =>
@@ -85,7 +87,7 @@ const onlyBinary = (paths: string[]) =>
 const unreadableText = (paths: string[]) =>
   new SpoolError(
     'invalid_request',
-    `A reviewer cannot read what is UTF-16 or holds a NUL byte: ${some(paths)}.`,
+    `A reviewer cannot read what is binary, UTF-16 or holds a NUL byte: ${some(paths)}.`,
     'Save text as UTF-8. Leave a binary file out of the artifact with `exclude`.',
   );
 

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { defaultDenyRead } from '../workspace/deny-read.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { type GitFiles, gitFiles } from './git-files.ts';
@@ -26,4 +27,12 @@ export async function unseenChanges({ workspace: root, denyRead, snapshot, side 
     secrets: hidden.filter(isOwnSecret),
     leftOut: [...leftOut].filter((path) => !after.has(path) || differs(path)),
   };
+}
+
+/** macOS leaves these in every folder that it shows. One that git tracks is part of the change like any other file. */
+export async function withoutFinderFiles({ workspace, side }: Subject, paths: string[]): Promise<string[]> {
+  const isFinders = (path: string) => posix.basename(path) === '.DS_Store';
+  if (!paths.some(isFinders)) return paths;
+  const files = await gitFiles(workspace, side, isFinders);
+  return paths.filter((path) => files.get(path)?.isTracked !== false);
 }

@@ -11,6 +11,7 @@ import { medians, timed } from '../lib/time.mjs';
 import { declare, git, verify } from './project.mjs';
 
 const EVALS = 200;
+const IGNORED = { count: 30_000, largest: 16 << 10 };
 const ARTIFACT_BYTES = 200_000;
 
 /** So that what is timed next does not wait for earlier writes. */
@@ -71,6 +72,18 @@ async function timeUnchanged(spool, box, name) {
   }
 }
 
+/** A command may read what git ignores, so each of those files is looked at. */
+async function timeWithCommand(spool, box, name) {
+  copyTree(join(box.work, 'ignored'), IGNORED);
+  appendFileSync(join(box.work, '.git/info/exclude'), '/ignored\n');
+  appendFileSync(join(box.work, 'spool.toml'), '\n[artifacts.a0.evals.test]\nkind = "command"\ncommand = ["true"]\n');
+  await verify(spool, box, { trust: true });
+  await settleDisk(box);
+  const [status, http] = await medians(7, [() => git(box, 'status'), () => verify(spool, box, { trust: true })]);
+  const row = `${name}: the same with a command eval and ${IGNORED.count.toLocaleString('en')} ignored files, ms`;
+  return { [row]: atMost(http, 2 * status + 20, '≤ 2 × git status + 20 ms') };
+}
+
 function timePrune(spool, name) {
   appendFileSync(join(spool.home, 'config.toml'), '[sessions]\nmax_bytes = 2\ntarget_bytes = 1\n');
   return probing(spool, `a prune of ${name}' reviews`, async () => {
@@ -107,11 +120,13 @@ async function tree(spool, box, size) {
       return verify(spool, box);
     },
   ]);
+  const withCommand = await timeWithCommand(spool, box, name);
   return {
     [`${name}: git add -A, ms`]: addMs,
     [`${name}: first snapshot, ms`]: atMost(snapshotMs, 1.5 * addMs, '≤ 1.5 × git add -A'),
     [`${name}: first verify, ${EVALS} reviews, ms`]: firstMs,
     ...unchanged,
+    ...withCommand,
     [`${name}: verify after one edit, ms`]: editedMs,
     ...duringSnapshot,
     ...(await timePrune(spool, name)),
