@@ -72,6 +72,16 @@ test('a faulty project file names itself, the key or line, and what was expected
   expect((await spool.api('GET /v1/sessions')).items).toEqual([]);
 });
 
+test('a deny_read pattern that would hide nothing is refused', async () => {
+  const spool = await startSpool({ model: await fakeModel([]) });
+  for (const glob of [`${spool.workspace}/secrets`, 'config\\prod.yml', 'secrets ', '~/notes']) {
+    project(spool, `deny_read = ['${glob}']`);
+    expect((await refusedSession(spool)).message, glob).toMatch(/spool\.toml.*deny_read/);
+  }
+  project(spool, "deny_read = ['/secrets', 'app/\\[id\\]']");
+  await spool.createSession();
+});
+
 test('files saved on Windows give the pin of clean ones', async () => {
   const spool = await startSpool({ model: await fakeModel([]) });
   const files = {
@@ -157,6 +167,8 @@ describe('trust', () => {
     const spool = await startSpool({ model: await fakeModel([]), config });
     project(spool, 'budget.max_cost_usd = 999\nprofiles.safe.permissions = "workspace-write"');
     expect((await refusedSession(spool, { profile: 'safe' })).message).toMatch(/permissions, budget\.max_cost_usd/);
+    project(spool, 'budget.max_steps = 1000000');
+    expect((await refusedSession(spool)).message, 'nor lift a default').toContain('budget.max_steps');
   });
 
   test('revoking it, or taking a key out, reaches sessions that exist; a broken file does not', async () => {

@@ -228,6 +228,9 @@ test('a broken config.toml is reported by file and line, stops no session, and i
   expect(await spool.wait(cut)).toMatchObject({ needsPerson: true, waitingFor: { reason: 'config', message: where } });
   expect(readFileSync(path, 'utf8')).toBe(broken);
 
+  // An editor empties the file, and writes it a moment later.
+  writeFileSync(path, '');
+  await spool.api('GET /v1/health');
   writeFileSync(path, `\uFEFF${valid.replaceAll('\n', '\r\n')}`);
   await model.received(3);
   expect((await spool.wait(cut)).answer).toBe('resumed');

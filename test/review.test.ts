@@ -197,6 +197,19 @@ test('a branch is measured from the nearer copy of the default branch, and that 
   expect((await spool.refusal('POST /v1/reviews', { workspace: shallow })).message).toContain('shallow');
 });
 
+test('a folder that is no repository is not sent to the model, and a search passes over what a reviewer was sent', async () => {
+  const model = await fakeModel(() => green());
+  const spool = await startSpool({ model, files: { 'diary.txt': 'albatross\n' } });
+  expect(await spool.refusal('POST /v1/reviews', { workspace: spool.workspace })).toMatchObject({
+    code: 'not_a_repository',
+  });
+  expect(model.requests).toEqual([]);
+
+  initRepository(spool.workspace);
+  await spool.ask({ id: only(await review(spool)).sessionId ?? '' }, 'And the albatross?');
+  expect((await spool.api('GET /v1/search?q=albatross')).items).toMatchObject([{ snippet: 'And the albatross?' }]);
+});
+
 test('a binary file is never GREEN unless a person signs it off or leaves it out', async () => {
   const model = await fakeModel(() => green());
   const spool = await startSpool({ model, files: { 'logo.png': '\0image', 'a.js': 'fine\n' } });
@@ -247,6 +260,8 @@ test('a change that deny_read hides waits for a person, whoever wrote the rule',
   expect(await unseen({ commit: 'HEAD' })).toMatchObject({ status: 'GREEN' });
   writeFiles(workspace, { '.npmrc': 'six' });
   expect(await unseen()).toMatchObject({ status: 'WAITING' });
+  writeFiles(workspace, { '.npmrc': 'seven' });
+  expect((await spool.cli(['signoff', 'unseen/signoff', 'green'])).stderr).toContain('have changed since');
 
   writeFiles(workspace, { '.git/index': 'damaged' });
   expect((await spool.refusal('POST /v1/reviews', { workspace })).message).toContain('index');

@@ -23,8 +23,6 @@ export const commandClaim = (key: string, command: string[]): Claim =>
 export interface Home {
   /** What the user's own config gives for a key. */
   own(key: string, profile: string | undefined): unknown;
-  /** The user has set a limit on cost themselves. */
-  limitsCost: boolean;
   /** The real path of a file that tools may not read, or nothing if they may. */
   outOfBounds(path: string): string | undefined;
 }
@@ -42,8 +40,8 @@ export function claimOf({ key, value, layer }: Setting, home: Home): Claim | und
   if (key === 'permissions') {
     return when(allowsMore(value as Permissions, own as Permissions), 'allows more than your config does');
   }
-  if (key === 'budget.max_cost_usd' && layer.name !== 'lockfile') {
-    return when(home.limitsCost && (value as number) > (own as number), 'spends more than your config allows');
+  if ((key === 'budget.max_cost_usd' || key === 'budget.max_steps') && layer.name !== 'lockfile') {
+    return when((value as number) > (own as number), 'spends more than your config allows');
   }
   if (key === 'sandbox.allow_hosts') return when(adds(), 'lets commands reach these hosts');
   if (key === 'shell.pass_env') return when(adds(), 'gives these secrets to commands');

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { type FSWatcher, watch } from 'node:fs';
+import { type FSWatcher, statSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { SpoolError } from '../contract/errors.ts';
 import { checkConfig, parseToml, readTypedFile, stampOf } from './parse.ts';
@@ -57,7 +57,12 @@ export class UserConfigFile extends EventEmitter<{ change: [] }> {
       if (!(error instanceof SpoolError)) throw error;
       this.error = error;
       // Runs may be waiting for the repair, with no client around to notice it.
-      this.watcher ??= watch(this.home, { persistent: false }, () => this.refresh());
+      this.watcher ??= watch(this.home, { persistent: false }, () => this.isSaved() && this.refresh());
     }
+  }
+
+  /** In the middle of a save it is empty or gone, which would pass for a valid config with no providers. */
+  private isSaved(): boolean {
+    return !!statSync(this.path, { throwIfNoEntry: false })?.size;
   }
 }

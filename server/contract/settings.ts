@@ -106,6 +106,15 @@ export const tables = {
   }),
 };
 
+/** Each of these slips would hide nothing, and nobody would notice. */
+const DeniedGlob = z
+  .string()
+  .min(1)
+  .max(1000)
+  .refine((glob) => glob === glob.trim(), 'expected no space at either end')
+  .refine((glob) => !/\\([\p{L}\p{N}.*_]|$)/u.test(glob), 'expected / between folders, not a backslash')
+  .refine((glob) => !/^(~|\.\.|\$HOME)\//.test(glob), 'expected a glob within the workspace');
+
 /** The settings of a session, fully resolved. */
 export const Settings = z.strictObject({
   model: ModelName.describe("provider/model. The model's id may hold more slashes."),
@@ -114,7 +123,7 @@ export const Settings = z.strictObject({
   developer_instructions: z.string().optional().describe('Added after the base instructions.'),
   output_schema: JsonSchema.optional().describe('A JSON Schema that every answer must match.'),
   permissions: Permissions.describe('What tools may change.'),
-  deny_read: z.array(z.string().min(1).max(1000)).describe('Globs of files that nothing may see. A layer only adds.'),
+  deny_read: z.array(DeniedGlob).describe('Globs of files that nothing may see. A layer only adds.'),
   ...tables,
   mcp_servers: z.record(Name, PinnedMcpServer),
 });

@@ -5,6 +5,7 @@ import Fastify, { type FastifyReply } from 'fastify';
 import { check } from '../config/parse.ts';
 import { errorStatus, internalError, SpoolError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
+import { schemaController } from '../contract/no-compilers.ts';
 import {
   type ParamsOf,
   type Received,
@@ -53,10 +54,6 @@ export interface HttpServer {
   close(): Promise<void>;
 }
 
-function noSchemas(): never {
-  throw new Error('No route gives fastify a schema.');
-}
-
 /** Serves the contract's routes. Guards, validation, durability and error mapping are here, once, for all. */
 export function createServer({ home, token, host, handlers, committed, onFault }: ServerOptions): HttpServer {
   const hostInUrl = host.includes(':') ? `[${host}]` : host;
@@ -100,8 +97,7 @@ export function createServer({ home, token, host, handlers, committed, onFault }
     bodyLimit: limits.bodyBytes,
     forceCloseConnections: true,
     exposeHeadRoutes: false,
-    // The contract's schemas do the validating. Left to itself, fastify would load two compilers at each start.
-    schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
+    schemaController,
     routerOptions: { maxParamLength: 1000 },
     frameworkErrors: (error, _request, reply) => refuse(reply, error),
   });

@@ -45,6 +45,16 @@ async function requireWholeClone(root: string): Promise<void> {
   );
 }
 
+/** Elsewhere every file would count as new, and a home folder would be sent to the model whole. */
+export async function requireRepository(root: string): Promise<void> {
+  if (await askGit(root, ['rev-parse', '--git-dir'])) return;
+  throw new SpoolError(
+    'not_a_repository',
+    `${root} is in no git repository, so it has no change to review.`,
+    'Go to a repository, or run `git init` to review every file here. `spool verify` needs none.',
+  );
+}
+
 export async function findBase(root: string, { commit, base, staged }: ReviewRequest): Promise<Base> {
   const head = commit ?? 'HEAD';
   const tip = await resolveCommit(root, head);

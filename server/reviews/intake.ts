@@ -7,6 +7,7 @@ import { splitModel } from '../providers/endpoint.ts';
 import { placeOf, repositoryOf } from '../sessions/session-table.ts';
 import { randomId } from '../store/hash.ts';
 import { findWorkspace } from '../workspace/root.ts';
+import { requireRepository } from './base-commit.ts';
 import { confine } from './confinement.ts';
 import { ownerOfVerification } from './names.ts';
 import type { Parts } from './parts.ts';
@@ -44,6 +45,7 @@ export class Intake {
     const id = `ver_${randomId().slice(0, 12)}`;
     this.arriving.add(id);
     try {
+      if (request.kind === 'review') await requireRepository(request.workspace);
       const subject = await takeSubject(this.parts, request, env, ownerOfVerification(id));
       const planned = await this.plan(request, subject);
       const { snapshot, denyRead, dismissals, name } = subject;

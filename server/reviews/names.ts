@@ -11,3 +11,6 @@ export const ownerOfAttempt = (id: string): string => `attempt:${id}`;
 
 /** The scope of the ids of a change's findings, which must not depend on how it was split. */
 export const CHANGE_EVAL = 'review';
+
+/** The check in which a person answers for the changed files that no reviewer can read. */
+export const UNSEEN_EVAL = 'unseen/signoff';

@@ -8,12 +8,12 @@ import { EMPTY_TREE, isWithin, type Snapshot, type Snapshots } from '../workspac
 import { type Base, findBase } from './base-commit.ts';
 import { DISMISSALS_FILE } from './dismissals.ts';
 import { globTest, type Inputs, selectorOfPath, WHOLE_PROJECT } from './inputs.ts';
-import { CHANGE_EVAL } from './names.ts';
+import { CHANGE_EVAL, UNSEEN_EVAL } from './names.ts';
 import { CHANGE_INSTRUCTION, reviewerSettings, roomOf } from './prompt.ts';
 import { numberDiff, type Piece, split } from './split.ts';
 import type { Subject } from './subject.ts';
 import { type AgentTask, DEFAULT_RED_AT, type HumanTask, keyOf, type Planned, type PlannedCheck } from './task.ts';
-import { unseenChanges, withoutFinderFiles } from './unseen-changes.ts';
+import { type DeniedChange, unseenChanges, withoutFinderFiles } from './unseen-changes.ts';
 import { anchoredFindings, type Verdicts } from './verdicts.ts';
 
 /** Reviewers attend better to a part of this size than to all that would fit. */
@@ -21,9 +21,6 @@ const PART_BYTES = 60_000;
 /** A file with a longer diff is generated. It is named as unreviewed, and not paid for. */
 const FILE_DIFF_CHARACTERS = 1_000_000;
 const CHANGE_LIMITS = { files: 10_000, characters: 20_000_000 };
-
-/** The check in which a person answers for the changed files that no reviewer can read. */
-const UNSEEN_EVAL = 'unseen/signoff';
 
 /** The reviewer of a deleted binary file is told all that there is to know. */
 const isBinary = (patch: string): boolean => /^Binary files (?!.* and \/dev\/null differ$)/m.test(patch);
@@ -102,7 +99,7 @@ export class ChangePlanner {
   }
 
   /** It holds for as long as these files stay as they are, whatever else changes. */
-  private async signoffOf(denied: { path: string }[], binary: string[]): Promise<PlannedCheck> {
+  private async signoffOf(denied: DeniedChange[], binary: string[]): Promise<PlannedCheck> {
     const scope = { selectors: binary.map(selectorOfPath), hidden: [] };
     const task: HumanTask = {
       kind: 'human',

@@ -2,9 +2,10 @@ import { noUsage } from '../contract/common.ts';
 import { SpoolError } from '../contract/errors.ts';
 import type { PlacedCheck, SignoffRequest } from '../contract/reviews.ts';
 import { findWorkspace } from '../workspace/root.ts';
-import { placeOfCheck } from './names.ts';
+import { placeOfCheck, UNSEEN_EVAL } from './names.ts';
 import type { Parts } from './parts.ts';
 import { isOfWorkingTree, isSameJson, type Task } from './task.ts';
+import { areOnDisk, type DeniedChange } from './unseen-changes.ts';
 import type { VerificationRecord } from './verification-table.ts';
 import type { Verifier } from './verifier.ts';
 
@@ -45,7 +46,7 @@ export class Signoffs {
     const hasMoved = await this.hasMoved(record, task);
     // An eval's name means the files that the person has before them, while a check's id means that check's.
     if (hasMoved && name !== id) {
-      const hint = `\`spool verify ${name}\` asks about them as they are now.`;
+      const hint = `\`spool ${name === UNSEEN_EVAL ? 'review' : `verify ${name}`}\` asks about them as they are now.`;
       throw new SpoolError('conflict', `The files of ${name} have changed since it was asked for a sign-off.`, hint);
     }
     // Someone else may have answered meanwhile.
@@ -72,7 +73,9 @@ export class Signoffs {
     return views.check(id);
   }
 
-  private async hasMoved({ workspace, plan }: VerificationRecord, { scope, digest }: Task): Promise<boolean> {
+  private async hasMoved({ workspace, plan }: VerificationRecord, { scope, digest, settings }: Task): Promise<boolean> {
+    const denied = (settings.denied ?? []) as DeniedChange[];
+    if (plan.request.commit === undefined && !(await areOnDisk(workspace, denied))) return true;
     if (!isOfWorkingTree(plan.request)) return false;
     const { inputs } = this.parts;
     const now = await inputs.now({ root: workspace, denyRead: plan.denyRead }).catch(() => undefined);

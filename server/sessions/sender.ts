@@ -119,7 +119,7 @@ export class Sender {
     if (chore.kind === 'exclude' && !(event && shown(event, firstSegment) && !event.type.endsWith('_start'))) {
       throw refusal(
         `Event ${chore.seq} is no message, reply, tool result or note.`,
-        '`spool session show SESSION` numbers the events.',
+        '`spool session show SESSION --json` numbers the events.',
       );
     }
     const provider = this.providerAfterQueue(session);

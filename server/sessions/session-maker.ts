@@ -48,7 +48,7 @@ export class SessionMaker {
     }
     if (seq > log.lastSeq(source.id)) {
       const problem = `The session ends at event ${log.lastSeq(source.id)}.`;
-      throw new SpoolError('invalid_request', problem, '`spool session show SESSION` numbers the events.');
+      throw new SpoolError('invalid_request', problem, '`spool session show SESSION --json` numbers the events.');
     }
     const pin = pins.at(source.id, seq);
     const override = await resolver.override(source, pin, request);

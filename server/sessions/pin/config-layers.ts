@@ -1,4 +1,5 @@
 import { realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { commandsOf } from '../../config/artifacts.ts';
 import { type Layer, merge, settingsOf, typedPath } from '../../config/layers.ts';
 import { checkConfig, configError, suggest } from '../../config/parse.ts';
@@ -79,7 +80,9 @@ export class ConfigFiles implements Home {
     const { lockfile, ...settings } = checkConfig(Flags, config, FLAGS);
     const controls = { ...this.user.lockfile, ...lockfile };
     controls.export_dir &&= typedPath(controls.export_dir, this.userPath);
-    return { layer: { name: 'flags', source: FLAGS, foreign: false, settings }, controls };
+    const layer: Layer = { name: 'flags', source: FLAGS, foreign: false, settings };
+    for (const each of [...this.layers(profile), layer]) this.requireRelativeDenials(each);
+    return { layer, controls };
   }
 
   /** All that the project could ask trust for, whatever the profile and flags. */
@@ -93,10 +96,6 @@ export class ConfigFiles implements Home {
 
   own(key: string, profile: string | undefined): unknown {
     return merge(this.layers(profile).filter(({ foreign }) => !foreign)).get(key)?.value;
-  }
-
-  get limitsCost(): boolean {
-    return this.user.budget?.max_cost_usd !== undefined;
   }
 
   outOfBounds(path: string): string | undefined {
@@ -126,6 +125,14 @@ export class ConfigFiles implements Home {
       effective: level(layers),
       allowed: layers.flatMap(({ settings }) => allowances(settings)),
     };
+  }
+
+  /** A leading slash means the top of the workspace, so a full path would hide nothing. */
+  private requireRelativeDenials({ source, settings }: Layer): void {
+    const starts = [this.root, homedir()].map((folder) => `${folder}/`);
+    const full = settings.deny_read?.find((glob) => starts.some((start) => `${glob}/`.startsWith(start)));
+    if (!full) return;
+    throw configError(source, `deny_read has the full path "${full}".`, 'Write it from the top of the workspace.');
   }
 
   private get profileNames(): string[] {

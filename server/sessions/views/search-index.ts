@@ -13,8 +13,13 @@ export const HEIRS = `WITH RECURSIVE heirs (id) AS (
 
 const LAST_INDEXED = '(SELECT event_id FROM search_progress)';
 
+/** Spool wrote it, from the files under review. It would match most searches. */
+const OPENS_A_REVIEW = `type = 'message' AND (SELECT is_review AND forked_from IS NULL FROM sessions WHERE id = log_id)
+  AND NOT EXISTS (SELECT 1 FROM events AS earlier
+    WHERE earlier.log_id = events.log_id AND earlier.seq < events.seq AND earlier.type = 'message')`;
+
 /** Each with the workspaces of all sessions that share it, which a tool's events do without. */
-const UNINDEXED = `SELECT id, log_id AS logId, seq, iif(type IN ('message', 'reply'),
+const UNINDEXED = `SELECT id, log_id AS logId, seq, iif(type IN ('message', 'reply') AND (${OPENS_A_REVIEW}) IS NOT TRUE,
     (${HEIRS} SELECT json_group_array(DISTINCT workspace) FROM heirs CROSS JOIN sessions USING (id)), NULL) AS workspaces
   FROM events WHERE id > ${LAST_INDEXED} ORDER BY id LIMIT ${BATCH.events}`;
 

@@ -3,6 +3,7 @@ import Fastify, { type FastifyInstance, type FastifyRequest } from 'fastify';
 import type * as z from 'zod';
 import { check } from '../../config/parse.ts';
 import { codeOf, errorStatus, messageOf, SpoolError } from '../../contract/errors.ts';
+import { schemaController } from '../../contract/no-compilers.ts';
 import { LookupRequest, PublishRequest, teamLimits } from '../../contract/team-store.ts';
 import { spoolVersion } from '../../store/package.ts';
 import type { Database } from './database.ts';
@@ -51,6 +52,7 @@ export async function createTeamServer(database: Database, options: TeamServerOp
     bodyLimit: teamLimits.bodyBytes,
     requestTimeout: REQUEST_TIMEOUT_MS,
     https: options.tls ?? null,
+    schemaController,
   });
   app.setErrorHandler((thrown, _request, reply) => {
     const { code, message, hint } = explain(thrown);
