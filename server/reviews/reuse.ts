@@ -26,7 +26,7 @@ export class Reuse {
     const { newest, team } = await this.lookUp(plan, planned, env);
     const fromTeam = new Map(team.verdicts.map((record) => [record.key, record]));
     if (isOfWorkingTree(plan.request) && planned.checks.some(({ kind }) => kind === 'command')) {
-      await unseen.look({ root: workspace, denyRead: plan.denyRead }, plan.snapshot.tree);
+      await unseen.look({ root: workspace, denyRead: plan.denyRead });
     }
 
     const checks: NewCheck[] = [];

@@ -2,8 +2,8 @@ import { createHash, type Hash } from 'node:crypto';
 import { lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { posix } from 'node:path';
 import type { Store } from '../store/store.ts';
-import { paced, Turns } from '../workspace/pace.ts';
-import { ancestorsOf, type Snapshots, type Source } from '../workspace/snapshots/snapshots.ts';
+import { paced, Turns, takingTurns } from '../workspace/pace.ts';
+import type { Snapshots, Source } from '../workspace/snapshots/snapshots.ts';
 import { stampOf } from '../workspace/snapshots/tree-listing.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { type Inputs, touches } from './inputs.ts';
@@ -12,12 +12,22 @@ import { isOfWorkingTree, type Plan, type Task } from './task.ts';
 /** What git, editors and file managers keep for themselves, and rewrite all day. */
 const BOOKKEEPING = /^(\.git|\.idea|\.DS_Store|\..+\.sw[op])$/;
 
-/** What cannot be read, or has just gone, is empty to a command too. */
-function orNothing<Item>(read: () => Item[]): Item[] {
+// What cannot be read, or has just gone, is empty to a command too.
+
+function childrenOf(folder: string): string[] {
   try {
-    return read();
+    const children = readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !BOOKKEEPING.test(name));
+    return children.map((child) => folder + child.name + (child.isDirectory() ? '/' : ''));
   } catch {
     return [];
+  }
+}
+
+function stampAt(path: string): string {
+  try {
+    return stampOf(lstatSync(path));
+  } catch {
+    return '';
   }
 }
 
@@ -37,16 +47,16 @@ export class UnseenFiles {
     private readonly inputs: Inputs,
   ) {}
 
-  /** `tree` is a snapshot of the working tree that was just taken. */
-  look(source: Source, tree: string): Promise<void> {
-    return this.turns.take(source.root, () => this.record(source, tree));
+  /** Called just after a snapshot of the working tree. */
+  look(source: Source): Promise<void> {
+    return this.turns.take(source.root, () => this.record(source));
   }
 
   /** Takes what changes meanwhile for the command's own output. `run` is given the generation that it starts with. */
   async during<Result>(source: Source, run: (generation: number) => Promise<Result>): Promise<Result> {
     const { root } = source;
     const count = () => this.running.get(root) ?? 0;
-    const record = async () => this.record(source, (await this.inputs.now(source)).tree);
+    const record = () => this.inputs.now(source).then(() => this.record(source));
     await this.turns.take(root, async () => {
       if (count() === 0) await record();
       this.running.set(root, count() + 1);
@@ -82,8 +92,9 @@ export class UnseenFiles {
     return this.store.one<{ generation: number }>(sql, workspace).generation;
   }
 
-  private async record({ root, denyRead }: Source, tree: string): Promise<void> {
-    const stamps = await this.stamps(root, tree);
+  private async record(source: Source): Promise<void> {
+    const { root, denyRead } = source;
+    const stamps = await this.stamps(source);
     const sql = 'SELECT path, stamp FROM unseen_files WHERE workspace = ?';
     for (const { path, stamp } of this.store.all<{ path: string; stamp: string }>(sql, root)) {
       if (stamp === (stamps.get(path) ?? '')) stamps.delete(path);
@@ -102,29 +113,22 @@ export class UnseenFiles {
   }
 
   /** Of each file outside the snapshot, or of its topmost folder that the snapshot has nothing of. It reads no content. */
-  private async stamps(root: string, tree: string): Promise<Map<string, string>> {
-    const seen = new Set<string>();
-    await paced(await this.snapshots.entries(tree), ({ path }) => {
-      seen.add(path);
-      if (!seen.has(posix.dirname(path))) for (const folder of ancestorsOf(path)) seen.add(folder);
-    });
-    const state = realpathSync.native(this.home);
-    const hashes = new Map<string, Hash>();
-    const found: { path: string; isFolder: boolean; top?: string | undefined }[] = [{ path: '', isFolder: true }];
-    await paced(found, ({ path, isFolder, top }) => {
-      if (!isFolder) {
-        const name = top ?? path;
-        const hash = hashes.get(name) ?? createHash('sha1');
-        for (const stats of orNothing(() => [lstatSync(`${root}/${path}`)])) hash.update(`${stampOf(stats)} ${path}\0`);
-        return void hashes.set(name, hash);
+  private async stamps(source: Source): Promise<Map<string, string>> {
+    const state = `${realpathSync.native(this.home)}/`;
+    const stamps = new Map<string, string>();
+    const turn = takingTurns();
+    for (const top of await this.snapshots.lacking(source)) {
+      if (BOOKKEEPING.test(posix.basename(top))) continue;
+      let hash: Hash | undefined;
+      const paths = [`${source.root}/${top}`];
+      for (const path of paths) {
+        if (turn.isOver()) await turn.next();
+        if (path === state) continue;
+        if (path.endsWith('/')) for (const child of childrenOf(path)) paths.push(child);
+        else hash = (hash ?? createHash('sha1')).update(`${stampAt(path)} ${path}\0`);
       }
-      for (const child of orNothing(() => readdirSync(`${root}/${path}`, { withFileTypes: true }))) {
-        const [below, isFolder] = [path + child.name, child.isDirectory()];
-        if (BOOKKEEPING.test(child.name) || `${root}/${below}` === state || (!isFolder && seen.has(below))) continue;
-        const name = isFolder ? `${below}/` : below;
-        found.push({ path: name, isFolder, top: top ?? (seen.has(below) ? undefined : name) });
-      }
-    });
-    return new Map([...hashes].map(([path, hash]) => [path, hash.digest('hex')]));
+      if (hash) stamps.set(top, hash.digest('hex'));
+    }
+    return stamps;
   }
 }

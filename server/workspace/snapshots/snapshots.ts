@@ -57,6 +57,11 @@ export class Snapshots extends TreeReader {
     );
   }
 
+  /** What is in the workspace and not in its latest snapshot. */
+  lacking(source: Source): Promise<string[]> {
+    return this.withIndex(source, (index) => index.lacking(source.root)).catch(explain(source.root));
+  }
+
   /** Just these files, ignored or not. One that is too large or unreadable is not in the answer. */
   takeFiles(root: string, paths: string[], owner: string): Promise<Map<string, Version | null>> {
     return this.store.writing(async () => {

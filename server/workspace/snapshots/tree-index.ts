@@ -57,6 +57,11 @@ export class TreeIndex {
     return ignored;
   }
 
+  /** All that the last snapshot lacks. A folder of which it has nothing is named once, with a closing slash. */
+  async lacking(root: string): Promise<string[]> {
+    return [...records(await this.git(root, ['ls-files', '-z', '--others', '--directory']))];
+  }
+
   async take(workspace: Workspace): Promise<Snapshot> {
     for (let attempt = 1; ; attempt++) {
       try {
