@@ -2,6 +2,7 @@
 import { existsSync, lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
+import { sha256 } from '../store/hash.ts';
 import { GitError, gitIn, records } from '../workspace/git.ts';
 import { paced } from '../workspace/pace.ts';
 import { type Source, snapshotLimits } from '../workspace/snapshots/snapshots.ts';
@@ -19,6 +20,9 @@ const SUBMODULE_MODE = '160000';
 const INDEX_ENTRY = /\d+ \w+ \d\t([^\0]+)\0 {2}ctime: (\d+):(\d+)\n.*\n.*\n.*\n {2}size: (\d+)/g;
 
 const hashes = new LRUCache<string, string>({ max: 10_000 });
+const picks = new LRUCache<string, string[]>({ maxSize: 10_000, sizeCalculation: ({ length }) => length + 100 });
+
+const pathOf = (record: string): string => record.slice(record.indexOf('\t') + 1);
 
 /** A folder that is no repository, a submodule's commit that was never fetched, and a file that cannot be read. */
 const NOTHING_THERE = /not a git repository|invalid gitfile|not a tree object|could not open|Unable to hash/i;
@@ -29,17 +33,37 @@ const ask = (...call: Parameters<typeof gitIn>): Promise<Buffer> =>
     throw error;
   });
 
-/** The files that `isWanted` picks, those of submodules included. */
-export async function gitFiles(root: string, side: Side, isWanted: (path: string) => boolean): Promise<GitFiles> {
+/** The records of a listing that are wanted, or are submodules. */
+async function pick(listing: Buffer, isWanted: (path: string) => boolean, choice: string | undefined) {
+  const key = choice && choice + sha256(listing);
+  const known = key && picks.get(key);
+  if (known) return known;
+  const picked: string[] = [];
+  await paced(records(listing), (record) => {
+    if (record.startsWith(SUBMODULE_MODE) || isWanted(pathOf(record))) picked.push(record);
+  });
+  if (key) picks.set(key, picked);
+  return picked;
+}
+
+/**
+ * The files that `isWanted` picks, those of submodules included. `choice` stands for `isWanted`, so that a listing
+ * that has not changed is not gone through again.
+ */
+export async function gitFiles(
+  root: string,
+  side: Side,
+  isWanted: (path: string) => boolean,
+  choice?: string,
+): Promise<GitFiles> {
   const files: GitFiles = new Map();
   const submodules = new Map<string, string>();
   const env = 'staged' in side && side.indexFile ? { GIT_INDEX_FILE: side.indexFile } : undefined;
   const listing = await ask(root, 'commit' in side ? ['ls-tree', '-rz', side.commit] : ['ls-files', '-sz'], { env });
-  await paced(records(listing), (record) => {
-    const path = record.slice(record.indexOf('\t') + 1);
-    const hash = () => record.match(/\w{40,}/)?.[0] ?? '';
-    if (record.startsWith(SUBMODULE_MODE)) submodules.set(path, hash());
-    else if (isWanted(path)) files.set(path, { version: hash(), isTracked: true });
+  await paced(await pick(listing, isWanted, choice), (record) => {
+    const version = record.match(/\w{40,}/)?.[0] ?? '';
+    if (record.startsWith(SUBMODULE_MODE)) submodules.set(pathOf(record), version);
+    else files.set(pathOf(record), { version, isTracked: true });
   });
   if ('untracked' in side) {
     const others = side.untracked ? records(await ask(root, ['ls-files', '-z', '--others', '--exclude-standard'])) : [];
@@ -52,7 +76,12 @@ export async function gitFiles(root: string, side: Side, isWanted: (path: string
       continue;
     }
     const within = 'untracked' in side ? side : { commit };
-    const found = await gitFiles(join(root, folder), within, (path) => isWanted(`${folder}/${path}`));
+    const found = await gitFiles(
+      join(root, folder),
+      within,
+      (path) => isWanted(`${folder}/${path}`),
+      choice && `${choice}/${folder}`,
+    );
     for (const [path, file] of found) files.set(`${folder}/${path}`, file);
   }
   return files;
@@ -92,6 +121,11 @@ async function versionOnDisk(root: string, path: string, stats: Stats): Promise<
 /** The tracked files that `deny_read` hides, each as its path and version. */
 export async function trackedAndDenied({ root, denyRead }: Source, side: Side): Promise<[string, string][]> {
   const sight = new Workspace(root, { denyRead, hidden: [] });
-  const files = await gitFiles(root, 'untracked' in side ? { untracked: false } : side, (path) => !sight.shows(path));
+  const files = await gitFiles(
+    root,
+    'untracked' in side ? { untracked: false } : side,
+    (path) => !sight.shows(path),
+    JSON.stringify(denyRead),
+  );
   return [...files].map(([path, { version }]) => [path, version]);
 }

@@ -23,11 +23,12 @@ export class Reuse {
   async find(plan: Plan, planned: Planned, env: Environment | undefined) {
     const { verdicts, unseen } = this.parts;
     const { workspace, force, dryRun, reuseOnly } = plan.request;
-    const { newest, team } = await this.lookUp(plan, planned, env);
+    const readsUnseen = isOfWorkingTree(plan.request) && planned.checks.some(({ kind }) => kind === 'command');
+    const [{ newest, team }] = await Promise.all([
+      this.lookUp(plan, planned, env),
+      readsUnseen && unseen.look({ root: workspace, denyRead: plan.denyRead }),
+    ]);
     const fromTeam = new Map(team.verdicts.map((record) => [record.key, record]));
-    if (isOfWorkingTree(plan.request) && planned.checks.some(({ kind }) => kind === 'command')) {
-      await unseen.look({ root: workspace, denyRead: plan.denyRead });
-    }
 
     const checks: NewCheck[] = [];
     for (const check of planned.checks) {
