@@ -1,7 +1,7 @@
 // npm run bench -- [--only NAME,...] [--repeat N] [--json FILE] [--keep] [DRIVER...]
 //
 // NAME is a suite or a workload (suites.mjs), and DRIVER replaces a suite's own (drivers/index.mjs).
-// It needs Linux, and for one row a llama-server that LLAMA_SERVER names.
+// It needs Linux, and for some rows the programs that LLAMA_SERVER and CHROMIUM name.
 // To run the peers too, install them outside the project and export PEERS_DIR:
 //   npm install --prefix "$PEERS_DIR" --ignore-scripts \
 //     @mariozechner/pi-coding-agent@0.73.1 @openai/codex@0.177.4 opencode-linux-x64@1.19.5
