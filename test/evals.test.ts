@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import type { Fix } from '../server/contract/reviews.ts';
 import { fakeModel, say } from './support/fake-model.ts';
 import { type Files, writeFiles } from './support/files.ts';
-import { git, initRepository } from './support/git.ts';
+import { addSubmodule, git, initRepository } from './support/git.ts';
 import {
   agent,
   declaring,
@@ -137,6 +137,18 @@ test("an editor's own files fell no GREEN, and another clone's GREEN hides no fa
   expect(await outcomeIn(spool.workspace)).toBe('RED executed');
   expect(await outcomeIn(clone)).toBe('GREEN executed');
   expect(await outcomeIn(spool.workspace)).toBe('RED executed');
+});
+
+test("an ignored file in a submodule fells a command's GREEN", async () => {
+  const spool = await startSpool();
+  initRepository(spool.workspace, { ...folders('notes'), 'spool.toml': declaring({ notes: { test: node('') } }) });
+  addSubmodule(spool.workspace, 'vendor', { '.gitignore': 'built\n', 'src/lib.js': '' });
+  await verify(spool);
+  expect(outcomes(await verify(spool))).toEqual({ 'notes/test': 'GREEN reused' });
+
+  writeFiles(spool.workspace, { 'vendor/src/built/lib.js': '' });
+
+  expect(outcomes(await verify(spool))).toEqual({ 'notes/test': 'GREEN executed' });
 });
 
 test("after a fix, a command runs in that session's sandbox, or not at all", async () => {
