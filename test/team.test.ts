@@ -28,6 +28,18 @@ const project = (...evals: string[]): Files => ({
 
 const member = (model: FakeModel, files: Files) => startSpool({ model, files });
 
+/** With empty workspaces, and not yet logged in. */
+async function teamOfTwo(model: FakeModel) {
+  const team = await TestTeam.create();
+  const [{ url }, token, ada, bob] = await Promise.all([
+    team.serve(),
+    team.token('ada'),
+    member(model, {}),
+    member(model, {}),
+  ]);
+  return { team, url, token, ada, bob };
+}
+
 const login = ({ workspace }: TestSpool, url: string, token: string) => ({ workspace, url, token });
 
 const statusOf = (spool: TestSpool) => spool.api<TeamStatus>('POST /v1/team/status', { workspace: spool.workspace });
@@ -137,13 +149,7 @@ test('where two disagree RED stands, until a forced review supersedes it or a pu
 
 test("a push shares what was reviewed in another clone, and a teammate's RED is not escaped by an edit elsewhere", async () => {
   const model = await fakeModel([green(), red(vague)]);
-  const team = await TestTeam.create();
-  const [{ url }, token, ada, bob] = await Promise.all([
-    team.serve(),
-    team.token('ada'),
-    member(model, {}),
-    member(model, {}),
-  ]);
+  const { url, token, ada, bob } = await teamOfTwo(model);
   const clone = scratchFolder();
   for (const folder of [clone, ada.workspace, bob.workspace]) {
     writeFiles(initRepository(folder, { 'other.txt': '' }), { 'notes/a.md': 'New.' });
@@ -164,13 +170,7 @@ test("a push shares what was reviewed in another clone, and a teammate's RED is 
 
 test("a teammate's verdict on a part carries over while its reviewer's lookups hold, which the store cannot read", async () => {
   const model = await fakeModel(({ afterTools }) => (afterTools ? green() : callTool('grep', { pattern: MARKER })));
-  const team = await TestTeam.create();
-  const [{ url }, token, ada, bob] = await Promise.all([
-    team.serve(),
-    team.token('ada'),
-    member(model, {}),
-    member(model, {}),
-  ]);
+  const { team, url, token, ada, bob } = await teamOfTwo(model);
   for (const spool of [ada, bob]) {
     writeFiles(initRepository(spool.workspace, { 'other.txt': '' }), { 'notes/a.md': MARKER });
     await spool.api('POST /v1/team/login', login(spool, url, token));

@@ -9,7 +9,7 @@ import {
   type JsonObject,
   type Question,
   type Session,
-  type SessionEvent,
+  type SessionEventOf,
   type StreamEvent,
 } from '../sdk/index.ts';
 import { answer } from '../sdk/questions.ts';
@@ -148,7 +148,7 @@ export class EditorSession implements ConversationListener {
     }
   }
 
-  private async showMessage({ seq, text, images = [] }: Extract<SessionEvent, { type: 'message' }>): Promise<void> {
+  private async showMessage({ seq, text, images = [] }: SessionEventOf<'message'>): Promise<void> {
     const blocks: acp.ContentBlock[] = text ? [{ type: 'text', text }] : [];
     for (const { blob, mediaType } of images) {
       const { data } = await this.client.call('GET /v1/blobs/:hash', { params: { hash: blob } });

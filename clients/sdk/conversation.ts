@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../server/contract/common.ts';
-import type { SessionEvent } from '../../server/contract/events.ts';
+import type { SessionEvent, SessionEventOf } from '../../server/contract/events.ts';
 import type { Busy, InputPart, Run } from '../../server/contract/runs.ts';
 import type { Session } from '../../server/contract/sessions.ts';
 import type { Pin } from '../../server/contract/settings.ts';
@@ -7,7 +7,7 @@ import type { ApiClient, StreamEvent } from './api-client.ts';
 import { activeRun, cancel } from './follow.ts';
 import { type Question, Questions } from './questions.ts';
 
-type RunEnd = Extract<SessionEvent, { type: 'run_end' }>;
+type RunEnd = SessionEventOf<'run_end'>;
 
 export interface ConversationListener {
   /** All that happens in the session, whichever client caused it. The next event waits for this one. */

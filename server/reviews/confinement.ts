@@ -36,7 +36,7 @@ export async function runConfined(
   const script = `exec ${launch.command.map(quote).join(' ')}`;
   const { command, env, mounted, release } = await sandbox.enclose(runId, script, launch.env, policy);
   try {
-    const running = await startGuarded(mounted ?? [], () => processes.start({ ...launch, command, env }));
+    const running = await startGuarded(mounted, () => processes.start({ ...launch, command, env }));
     return await running.ended;
   } finally {
     await release();

@@ -2,7 +2,8 @@ import { type Artifacts, type Eval, pathOf, substitute } from '../config/artifac
 import { configError, keyPath, suggest } from '../config/parse.ts';
 import { SpoolError } from '../contract/errors.ts';
 import type { Artifact } from '../contract/reviews.ts';
-import { isOutside, type Selector } from './inputs.ts';
+import { leavesRoot } from '../workspace/paths.ts';
+import type { Selector } from './inputs.ts';
 
 export interface DeclaredEval {
   id: string;
@@ -119,7 +120,7 @@ export class Graph {
 
   private confined(name: string, written: string): string {
     const path = pathOf(written);
-    if (!isOutside(path)) return path;
+    if (!leavesRoot(path)) return path;
     const problem = `${keyPath(['artifacts', name, 'path'])}: "${written}" is absolute, or outside the workspace.`;
     throw configError(this.file, problem, 'Give a path within the workspace, from its root.');
   }

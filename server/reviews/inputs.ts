@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { sha256 } from '../store/hash.ts';
@@ -38,8 +37,6 @@ interface Measure {
   /** Its path is a symbolic link, so the files that it seems to name are not its own. */
   isLink: boolean;
 }
-
-export const isOutside = (path: string): boolean => /^(\/|\.\.(\/|$))/.test(posix.normalize(path));
 
 export const selectorOfPath = (path: string): Selector => ({ name: '', path });
 

@@ -4,8 +4,9 @@ import { posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { LRUCache } from 'lru-cache';
 import { stampOf } from '../config/parse.ts';
+import { leavesRoot } from '../workspace/paths.ts';
 import { type Entry, Workspace } from '../workspace/workspace.ts';
-import { type Inputs, isOutside, selectorOfPath } from './inputs.ts';
+import { type Inputs, selectorOfPath } from './inputs.ts';
 import type { Subject } from './subject.ts';
 
 const hashes = new LRUCache<string, string>({ max: 1000 });
@@ -38,7 +39,7 @@ function entryOf(workspace: Workspace, path: string): Entry | undefined {
 export async function namedBy(command: string[], { workspace: root, denyRead, snapshot }: Subject, inputs: Inputs) {
   const words = command.flatMap((argument) => [argument, ...(argument.match(/^[\w-]+=(.+)$/)?.slice(1) ?? [])]);
   const written = words.filter(Boolean).map((word) => posix.relative(root, posix.resolve(root, word)) || '.');
-  const paths = new Set(written.filter((path) => !isOutside(path)));
+  const paths = new Set(written.filter((path) => !leavesRoot(path)));
   const workspace = new Workspace(root, { denyRead, hidden: [] });
   const ignored: Record<string, string> = {};
   for (const entry of [...paths].flatMap((path) => entryOf(workspace, path) ?? [])) {

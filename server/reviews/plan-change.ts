@@ -2,7 +2,7 @@ import { SpoolError } from '../contract/errors.ts';
 import type { ReviewRequest } from '../contract/reviews.ts';
 import { sha256 } from '../store/hash.ts';
 import { paced } from '../workspace/pace.ts';
-import { some } from '../workspace/paths.ts';
+import { byPath, some } from '../workspace/paths.ts';
 import { withoutConversions } from '../workspace/snapshots/conversions.ts';
 import { EMPTY_TREE, isWithin, type Snapshot, type Snapshots } from '../workspace/snapshots/snapshots.ts';
 import { type Base, findBase } from './base-commit.ts';
@@ -52,8 +52,9 @@ export class ChangePlanner {
     const isExcluded = globTest(exclude, '.');
     const excluded: string[] = [];
     const isIncluded = (path: string) => {
-      if (isExcluded(path)) excluded.push(path);
-      return !isExcluded(path);
+      if (!isExcluded(path)) return true;
+      excluded.push(path);
+      return false;
     };
     const [{ diffs, overlong, binary }, unseen] = await Promise.all([
       this.diffsSince(before, base, isIncluded),
@@ -105,7 +106,7 @@ export class ChangePlanner {
       kind: 'human',
       instruction: 'No reviewer can read these changed files. Look at them yourself, or leave them out with --exclude.',
       scope,
-      settings: { kind: 'human', denied: denied.toSorted((a, b) => (a.path < b.path ? -1 : 1)) },
+      settings: { kind: 'human', denied: denied.toSorted(byPath) },
       digest: await this.inputs.digest(this.subject.snapshot, scope),
     };
     const notes = [

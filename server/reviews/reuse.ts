@@ -1,8 +1,7 @@
 import type { Environment } from '../contract/common.ts';
 import type { SharedVerdict, Wanted } from '../contract/team-store.ts';
-import { some } from '../workspace/paths.ts';
+import { leavesRoot, some } from '../workspace/paths.ts';
 import { problemWith } from './answer.ts';
-import { isOutside } from './inputs.ts';
 import type { Parts } from './parts.ts';
 import { Replay } from './replay.ts';
 import { isOfWorkingTree, isSameJson, type Plan, type Planned, type PlannedCheck, partOf, type Task } from './task.ts';
@@ -13,7 +12,7 @@ import type { NewCheck } from './verification-table.ts';
 async function couldGive(task: Task, shared: SharedVerdict): Promise<boolean> {
   const { findings } = shared;
   if (task.kind !== 'agent') return findings.length === 0 && isReusable(shared);
-  return findings.every(({ path }) => !isOutside(path)) && !(await problemWith(shared, task));
+  return findings.every(({ path }) => !leavesRoot(path)) && !(await problemWith(shared, task));
 }
 
 /** Finds the verdicts that still hold, and says why one does not. */

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { sha256 } from '../store/hash.ts';
+import { byPath } from '../workspace/paths.ts';
 
 /** The diff of one file, or a stretch of it. */
 export interface Piece {
@@ -32,7 +33,7 @@ export function numberDiff(diff: string): string {
  * depend on names and not on running totals: an edit to one file leaves the other parts as they were.
  */
 export function split(diffs: Piece[], limit: number): Part[] {
-  const sorted = diffs.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+  const sorted = diffs.toSorted(byPath);
   const ranks = sorted.map(({ path }, index) => rankOfCut(sorted[index - 1]?.path ?? '', path));
   const divide = (from: number, to: number): Part[] => {
     const pieces = sorted.slice(from, to);

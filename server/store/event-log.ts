@@ -1,12 +1,12 @@
 import { EventEmitter } from 'node:events';
 import type { JsonObject } from '../contract/common.ts';
-import type { ReplyContent, SessionEvent } from '../contract/events.ts';
+import type { ReplyContent, SessionEvent, SessionEventOf } from '../contract/events.ts';
 import type { WireName } from '../contract/settings.ts';
 import { sha256 } from './hash.ts';
 import type { Store } from './store.ts';
 
 /** A reply is stored as the provider's own items. What it says is read from those, not stored again. */
-export type StoredReply = Omit<Extract<SessionEvent, { type: 'reply' }>, keyof ReplyContent> & {
+export type StoredReply = Omit<SessionEventOf<'reply'>, keyof ReplyContent> & {
   wire: WireName;
   items: JsonObject[];
   /** What a summary was asked with. That is no part of the prefix, so it has no event of its own. */

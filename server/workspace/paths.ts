@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, rmdirSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, posix, resolve } from 'node:path';
 
 /** Files at the root that decide what Spool does, so that a model changes them only with a person's leave. */
 export const PROJECT_FILES = ['spool.toml', 'spool.dismissed.toml'];
@@ -47,3 +47,8 @@ function linkTarget(path: string): string | undefined {
 /** The first few of a list of paths, for a sentence. */
 export const some = (paths: string[], most = 10): string =>
   paths.slice(0, most).join(', ') + (paths.length > most ? ` and ${paths.length - most} more` : '');
+
+export const byPath = (a: { path: string }, b: { path: string }): number => (a.path < b.path ? -1 : 1);
+
+/** Of a path that is meant from a workspace's root. It goes by the text alone. */
+export const leavesRoot = (path: string): boolean => /^(\/|\.\.(\/|$))/.test(posix.normalize(path));

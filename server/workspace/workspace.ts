@@ -2,7 +2,7 @@ import { existsSync, type Stats, statSync } from 'node:fs';
 import { opendir } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { type DenyRule, denyRule } from './deny-read.ts';
-import { isPlaceholder, realPathSoFar } from './paths.ts';
+import { isPlaceholder, leavesRoot, realPathSoFar } from './paths.ts';
 
 /** A path that the workspace refuses. The message is for the model. */
 export class PathError extends Error {}
@@ -25,8 +25,6 @@ export interface Blinds {
   /** Real paths of folders that stay out of sight even when they lie inside the root. */
   hidden: string[];
 }
-
-const leavesRoot = (path: string): boolean => path === '..' || path.startsWith('../');
 
 /** What tools can see of a folder: nothing outside it, and nothing that is denied. */
 export class Workspace {

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { ChangedFile, Diff, FileSides } from '../../contract/changes.ts';
 import { SpoolError } from '../../contract/errors.ts';
 import { paced } from '../../workspace/pace.ts';
+import { byPath } from '../../workspace/paths.ts';
 import { byFile, isSameVersion, rewind } from '../../workspace/snapshots/rewind.ts';
 import type { Snapshots, TreeChange, Version } from '../../workspace/snapshots/snapshots.ts';
 import { changeOf } from '../../workspace/snapshots/tree-reader.ts';
@@ -10,8 +11,6 @@ import { type Change, type ChangeTable, ownerOf, type Scope } from './change-tab
 const PATCH_LIMITS = { fileBytes: 4 * 1024 ** 2, totalBytes: 32 * 1024 ** 2 };
 
 export const noticesOf = (changes: Change[]): string[] => [...new Set(changes.flatMap(({ notices }) => notices))];
-
-export const byPath = (a: { path: string }, b: { path: string }): number => (a.path < b.path ? -1 : 1);
 
 /** Shows what sessions have changed. It reads the record, never the workspace. */
 export class Diffs {

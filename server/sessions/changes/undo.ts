@@ -2,13 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { UndoneFile, UndoRequest, UndoResult } from '../../contract/changes.ts';
 import { codeOf, messageOf, SpoolError } from '../../contract/errors.ts';
 import type { Store } from '../../store/store.ts';
-import { some } from '../../workspace/paths.ts';
+import { byPath, some } from '../../workspace/paths.ts';
 import { obstructed, restore } from '../../workspace/snapshots/restore.ts';
 import { byFile, isSameVersion, rewind } from '../../workspace/snapshots/rewind.ts';
 import { isWithin, type Snapshots, type TreeChange } from '../../workspace/snapshots/snapshots.ts';
 import { changeOf } from '../../workspace/snapshots/tree-reader.ts';
 import { type Change, type ChangeTable, ownerOf, type Scope } from './change-table.ts';
-import { byPath, noticesOf } from './diffs.ts';
+import { noticesOf } from './diffs.ts';
 
 export interface UndoParts {
   store: Store;
