@@ -1,152 +1,97 @@
 import { hash } from 'node:crypto';
-import { rmSync, writeFileSync } from 'node:fs';
-import { hostname } from 'node:os';
+import { rmSync } from 'node:fs';
+import { hostname, userInfo } from 'node:os';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
-import type { Session } from '../../server/contract/sessions.ts';
-import { callTool, callTools, fakeModel, say, wireNames } from '../support/fake-model.ts';
+import { endTree, type Tree } from '../../server/workspace/processes/process-tree.ts';
+import { fakeIssuer } from '../support/fake-issuer.ts';
+import { fakeModel, onEveryWire } from '../support/fake-model.ts';
 import { writeFiles } from '../support/files.ts';
-import { asksForSummary } from '../support/long-task.ts';
-import { png } from '../support/png.ts';
-import { agent, declaring, findBugs, verify } from '../support/reviews.ts';
-import { eventually, startSpool, type TestSpool } from '../support/spool.ts';
+import { eventually, startSpool } from '../support/spool.ts';
 import { TestTeam } from '../support/team.ts';
-import { type Contents, files } from './project.ts';
+import { dumpFiles, dumpStore, dumpTeam, swapped } from './dump.ts';
+import { converseAndVerify, leaveUnfinished, logIn, reply, shareWithTeam } from './history.ts';
+import { type Contents, files, standIns, teamTokenOf, workspaces } from './project.ts';
 
-// It stands in the prefixes, so it is the same on any machine.
-const workspace = '/tmp/spool-fixture';
+const ownFiles = {
+  'AGENTS.md': 'Call me Ada.\n',
+  'skills/tidy/SKILL.md': '---\ndescription: Tidies up.\n---\nPut it away.\n',
+};
 
-function dump(db: Database.Database): string {
-  const objects = db
-    .prepare(
-      "SELECT type, name, sql FROM sqlite_master WHERE sql NOT NULL AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'event_words_*'",
-    )
-    .all() as Record<string, string>[];
-  const literal = (value: unknown): string => {
-    if (!Buffer.isBuffer(value)) return typeof value === 'string' ? `'${value.replaceAll("'", "''")}'` : `${value}`;
-    return value.includes(0) ? `x'${value.toString('hex')}'` : `CAST(${literal(value.toString())} AS BLOB)`;
-  };
-  const rowsOf = (table: string) => db.prepare(`SELECT * FROM ${table}`).raw().safeIntegers().all() as unknown[][];
-  const tables = objects.filter(({ type }) => type === 'table');
-  return [
-    `PRAGMA user_version = ${db.pragma('user_version', { simple: true })}`,
-    ...tables.map(({ sql }) => sql),
-    ...tables.flatMap(({ name = '' }) =>
-      name === 'event_words' ? [] : rowsOf(name).map((row) => `INSERT INTO ${name} VALUES (${row.map(literal)})`),
-    ),
-    '-- The search index is not dumped, so it starts over.\nUPDATE search_progress SET event_id = 0',
-    ...objects.filter(({ type }) => type !== 'table').map(({ sql }) => sql),
-  ]
-    .map((statement) => `${statement};\n`)
-    .join('');
-}
+const configFor = (model: { url: string }) => ({
+  providers: { ...onEveryWire(model).providers, limited: { wire: 'chat', base_url: model.url, max_retries: 3 } },
+  instructions: 'Be brief.',
+  profiles: { careful: { effort: 'high', budget: { timeout: '1h 30m' }, output_schema: { type: 'object' } } },
+  models: { 'fake/other': { context_window: 50_000 } },
+  sessions: { max_bytes: 10_000_000 },
+  queue: { max_concurrent: 8 },
+});
 
-/** In a workspace of its own, since a command's verdict and a team's store do not carry over to another machine. */
-async function useCommandsFixesAndTeam(spool: TestSpool, workspace: string): Promise<void> {
-  const evals = { lint: { kind: 'command', command: ['git', '--version'] }, review: agent() };
-  const declared = `model = "responses/m"\n${declaring({ notes: evals })}`;
-  writeFiles(workspace, { 'spool.toml': declared, '.gitignore': '*.log', 'notes/a.log': '', 'notes/a.txt': 'BUG' });
+// The folder is named for the version in package.json. That of a released version is never written again.
+test.runIf(process.env.WRITE_FIXTURE)('writes a fixture with one of everything', { timeout: 180_000 }, async () => {
+  const [model, issuer] = [await fakeModel(reply, { prefixBreaks: Infinity }), await fakeIssuer()];
+  const env = { CHATGPT_AUTH_URL: issuer.url, CHATGPT_BASE_URL: model.url };
+  const spool = await startSpool({ model, config: configFor(model), env });
   const team = await TestTeam.create();
   const store = await team.serve();
-  await spool.cli(['team', 'login', store.url], { cwd: workspace, stdin: await team.token('ci') });
-  await verify(spool, { workspace });
-  await eventually(async () => expect(await team.dump()).toContain('RED'));
-  await store.kill();
-  await spool.api('POST /v1/fixes?wait=true', { workspace, trust: true });
-  writeFiles(workspace, { 'notes/a.txt': 'Mended' });
-  await verify(spool, { workspace });
-}
-
-// Run once for each new format, with WRITE_FIXTURE=1. The files of a released format are never written again.
-test.runIf(process.env.WRITE_FIXTURE)('writes a state folder with one of everything', async () => {
-  const model = await fakeModel(
-    (request) => {
-      const { afterTools, lastUserText, tools } = request;
-      if (!tools.includes('shell')) return lastUserText.includes('Why?') ? say('Because.') : findBugs(request);
-      if (asksForSummary(request)) return say('A summary.');
-      if (afterTools) return say(`Done with ${lastUserText}, café`, { reasoning: 'That went well.' });
-      if (lastUserText.startsWith('git')) return callTool('shell', { command: lastUserText, outside_sandbox: true });
-      if (lastUserText === 'delegate') return callTool('agent', { task: 'help' });
-      if (lastUserText === 'change') return callTool('write', { path: 'made.txt', content: 'x' });
-      const plan = { items: [{ text: 'Read', status: 'done' }] };
-      return callTools(
-        [
-          { name: 'read', arguments: { path: 'good/a.txt' } },
-          { name: 'plan', arguments: plan },
-        ],
-        { reasoning: 'Look first.' },
-      );
-    },
-    { prefixBreaks: Infinity },
-  );
-  const providers = Object.fromEntries(wireNames.map((wire) => [wire, { wire, base_url: model.url }]));
-  const spool = await startSpool({ model, config: { providers, instructions: 'Be brief.' } });
-  onTestFinished(() => rmSync(workspace, { recursive: true }));
-  writeFiles(workspace, files);
-  await spool.cli(['trust'], { cwd: workspace });
-  const create = (config = {}) => spool.createSession(config, { workspace });
-  const chore = ({ id }: Session, name: string, body = {}) =>
-    spool.api(`POST /v1/sessions/${id}/${name}?wait=true`, body);
-  const prefixes: Contents['prefixes'] = [];
-  const lastAsk = async (session: { id: string }, input: Parameters<typeof spool.ask>[1], more = {}) => {
-    expect((await spool.ask(session, input, more)).status).toBe('done');
-    const stem = model.requests.at(-1)?.raw.slice(0, -2) ?? '';
-    prefixes.push({ sessionId: session.id, length: stem.length, sha256: hash('sha256', stem) });
-  };
-
-  for (const wire of wireNames)
-    await lastAsk(await create({ model: `${wire}/m` }), [
-      { type: 'text', text: 'aardvark' },
-      { type: 'image', data: png() },
-    ]);
-  const long = await create();
-  await spool.ask(long, 'delegate');
-  await spool.ask(long, 'change');
-  await spool.api(`POST /v1/sessions/${long.id}/undo`, {});
-  const fork = await spool.api<Session>(`POST /v1/sessions/${long.id}/fork`, {});
-  await chore(fork, 'reset');
-  await lastAsk(fork, 'after a reset');
-  await chore(long, 'compact');
-  await chore(long, 'exclude', { seq: (await spool.eventsOfType(long, 'tool_result')).at(-1)?.seq });
-  await lastAsk(long, 'after a switch', { config: { model: 'messages/m' } });
-
-  const { checks } = await verify(spool, { workspace });
-  await spool.api(`POST /v1/checks/${checks.find(({ status }) => status === 'WAITING')?.id}/signoff`, {
-    verdict: 'GREEN',
+  onTestFinished(() => {
+    for (const folder of Object.values(workspaces)) rmSync(folder, { recursive: true, force: true });
   });
-  await lastAsk({ id: checks.find(({ status }) => status === 'RED')?.sessionId ?? '' }, 'Why?');
+  writeFiles(spool.home, ownFiles);
+  writeFiles(workspaces.main, files);
+  await spool.cli(['trust'], { cwd: workspaces.main });
 
-  const elsewhere = `${workspace}-other`;
-  onTestFinished(() => rmSync(elsewhere, { recursive: true }));
-  await useCommandsFixesAndTeam(spool, elsewhere);
-  const moved = await create();
-  await spool.ask(moved, 'change');
-  await spool.api(`POST /v1/sessions/${moved.id}/undo`, {});
-  await spool.api(`POST /v1/sessions/${moved.id}/move`, { workspace: elsewhere });
+  const conversations = await converseAndVerify(spool, model);
+  const locked = await spool.createSession({}, { workspace: workspaces.main, profile: 'careful' });
+  const lockfile = await (await spool.fetch(`GET /v1/sessions/${locked.id}/lockfile`)).text();
+  const tokens = await shareWithTeam(spool, team, store);
+  const logins = await logIn(spool, issuer);
+  const unfinished = await leaveUnfinished(spool);
 
-  const asking = await create();
-  const ruled = await spool.ask(asking, 'git --version');
-  await spool.api(`POST /v1/approvals/${ruled.waitingFor?.approvalId}`, { decision: 'always' });
-  await spool.wait(ruled);
-  const approvalId = (await spool.ask(asking, 'git help')).waitingFor?.approvalId ?? '';
-  const queuedRunId = (await spool.send(asking, 'git --version')).id;
+  const db = new Database(join(spool.home, 'spool.db'), { readonly: true });
+  onTestFinished(() => void db.close());
+  const running = db.prepare<[], Tree>('SELECT * FROM processes WHERE pid NOT NULL');
+  const orphan = await eventually(() => running.get() ?? expect.fail('the command has not started'));
+  await spool.kill();
+  await endTree(orphan);
+  // So that only its pin can give a session the instructions that it began with.
+  spool.configure({ ...configFor(model), instructions: 'Be thorough.' });
 
-  await spool.kill('SIGTERM');
-  const db = new Database(join(spool.home, 'spool.db'));
   const counts = db
-    .prepare('SELECT id, coalesce((SELECT max(seq) FROM events WHERE log_id = sessions.id), 0) FROM sessions')
-    .raw()
-    .all();
+    .prepare<[], [string, number]>(
+      'SELECT id, coalesce((SELECT max(seq) FROM events WHERE log_id = sessions.id), 0) FROM sessions',
+    )
+    .raw();
   const contents: Contents = {
-    workspace,
-    sessions: Object.fromEntries(counts as [string, number][]),
-    prefixes,
-    approvalId,
-    queuedRunId,
+    ...{ writtenAt: Date.now(), sessions: Object.fromEntries(counts.all()), lockedSessionId: locked.id },
+    ...{ ...conversations, ...logins, ...unfinished, ...dumpFiles(spool.home) },
   };
-  const name = join(import.meta.dirname, `format-${db.pragma('user_version', { simple: true })}`);
-  writeFileSync(`${name}.sql`, dump(db).replace(new RegExp(`[\\w.-]+@${hostname()}/`, 'g'), 'user@host/'));
-  writeFileSync(`${name}.json`, `${JSON.stringify(contents, null, 2)}\n`);
-  db.close();
+  const { url, token, pid, version } = spool.daemon;
+  const swaps = {
+    [new URL(model.url).origin]: standIns.model,
+    [issuer.url]: standIns.issuer,
+    [store.url]: standIns.team,
+    [new URL(store.url).host]: new URL(standIns.team).host,
+    [url]: standIns.daemon,
+    [token]: standIns.daemonToken,
+    [`\\"pid\\": ${pid}`]: `\\"pid\\": ${standIns.pid}`,
+    [`'${orphan.mark}',${orphan.pid},'${orphan.started}'`]: `'${standIns.mark}',${standIns.pid},'${standIns.boot} 1'`,
+    [`${userInfo().username}@${hostname()}/`]: 'user@host/',
+  };
+  for (const [name, secret] of Object.entries(tokens)) {
+    swaps[secret] = teamTokenOf(name);
+    swaps[hash('sha256', secret)] = hash('sha256', teamTokenOf(name));
+  }
+  const written = Object.entries({
+    'spool.sql': dumpStore(db),
+    'team.sql': await dumpTeam(team),
+    'lock.toml': lockfile,
+    'contents.json': `${JSON.stringify(contents, null, 2)}\n`,
+  }).map(([name, text]) => [name, swapped(text, swaps)]);
+  for (const trace of ['127.0.0.1', spool.root, process.execPath, `@${hostname()}`, orphan.mark]) {
+    const lines = written.flatMap(([, text]) => text.split('\n')).filter((line) => line.includes(trace));
+    expect(lines, `A fixture tells nothing of this machine, so give ${trace} a stand-in`).toEqual([]);
+  }
+  writeFiles(join(import.meta.dirname, version), Object.fromEntries(written));
 });
