@@ -1,4 +1,4 @@
-import { env, Uri, window, workspace } from 'vscode';
+import { env, UIKind, Uri, window, workspace } from 'vscode';
 import { cancel, type Session } from '../sdk/index.ts';
 import { titleOf } from '../web/words.ts';
 import { showChanges } from './changes.ts';
@@ -39,7 +39,11 @@ export function createCommands(link: Link, findings: Findings, conversations: Co
     },
 
     async openPage() {
-      await env.openExternal(Uri.parse((await client.call('POST /v1/web/links')).url));
+      const { url } = await client.call('POST /v1/web/links');
+      if (env.uiKind === UIKind.Desktop) return env.openExternal(Uri.parse(url));
+      // An editor in a browser would open it through its port proxy, at an address where the page cannot work.
+      const advice = `Paste the link into a new tab. If Spool runs on another machine, forward its port ${new URL(url).port} first.`;
+      if (await window.showInformationMessage(advice, 'Copy Link')) await env.clipboard.writeText(url);
     },
 
     async askSelection() {

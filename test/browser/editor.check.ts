@@ -55,7 +55,10 @@ async function openEditor(spool: TestSpool): Promise<Page> {
     });
   }
   const url = await eventually(() => /listening on (http\S+)/.exec(output)?.[1] ?? expect.fail(output));
-  const page = await newPage({ viewport: { width: 1440, height: 860 } });
+  const page = await newPage({
+    viewport: { width: 1440, height: 860 },
+    permissions: ['clipboard-read', 'clipboard-write'],
+  });
   page.setDefaultTimeout(60_000);
   onTestFinished(({ task }) =>
     task.result?.state === 'fail' ? picture(page, 'editor-failure', ['light']) : undefined,
@@ -170,6 +173,14 @@ test('in a real editor a RED finding shows on its line, a follow-up is answered,
   await run('git', ['init'], { cwd: spool.workspace, env: spool.env });
   await command('Spool: Review Changes');
   await page.locator('.notifications-toasts').getByText('Spool: GREEN').waitFor();
+
+  await command('Spool: Open the Web Page');
+  await page.getByRole('button', { name: 'Copy Link' }).click();
+  const copied = () => page.evaluate<string>('navigator.clipboard.readText()');
+  await expect.poll(copied).toContain(spool.daemon.url);
+  const tab = await newPage();
+  await tab.goto(await copied());
+  await tab.getByText('Connected').waitFor();
 
   const delegating = await spool.createSession();
   await spool.ask(delegating, 'Say hello');
