@@ -1,6 +1,8 @@
 import { execFile, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
@@ -28,7 +30,7 @@ test("the manual's SDK example starts the daemon and gets its answer", async () 
   expect(stdout).toBe('In retry.js.\n');
 });
 
-test.skipIf(!hasTools)("the manual's curl examples do what it says", async () => {
+test.skipIf(!hasTools)("the manual's curl examples do what it says, and send nothing to a proxy", async () => {
   const model = await fakeModel([
     say('In retry.js.'),
     say('Nothing does.'),
@@ -42,11 +44,14 @@ test.skipIf(!hasTools)("the manual's curl examples do what it says", async () =>
     files: { 'spool.toml': declaring({ notes: { review: agent() } }), 'notes/a.md': 'a\n' },
   });
   const printed = join(spool.root, 'printed');
+  const proxy = createServer((_, response) => response.writeHead(502).end()).listen(0, '127.0.0.1');
+  onTestFinished(() => void proxy.close());
+  await once(proxy, 'listening');
 
   const script = `exec >"$0"; spool() { "${process.execPath}" "${program}" "$@"; }\n${examples('sh')}`;
   const shell = spawn('bash', ['-euo', 'pipefail', '-c', script, printed], {
     cwd: spool.workspace,
-    env: spool.env,
+    env: { ...spool.env, http_proxy: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}` },
     stdio: 'ignore',
   });
   expect([(await once(shell, 'exit'))[0], ...readFileSync(printed, 'utf8').split('\n').slice(0, 13)]).toEqual([
