@@ -164,11 +164,11 @@ describe.runIf(hasSandbox && process.platform === 'linux')('while a command runs
   test('a secret in the home folder stays hidden when it is replaced or made, and the command goes on', async () => {
     const { spool, openSession } = await setUpTools();
     const secrets = ['.zsh_history', '.cargo/credentials.toml', 'dotfiles/zshrc'];
-    writeFiles(spool.root, { ...Object.fromEntries(secrets.map((name) => [name, 'hush'])), '.cargo/bin': 'open' });
+    writeFiles(spool.root, { ...Object.fromEntries(secrets.map((name) => [name, 'hush'])), '.nvmrc': 'open' });
     symlinkSync('dotfiles/zshrc', join(spool.root, '.zshrc'));
     const names = readdirSync(spool.root);
     const session = await openSession();
-    const command = `${pause('go')}; cd; cat ${secrets.join(' ')} .zshrc .npmrc .cargo/bin 2>/dev/null; touch new`;
+    const command = `${pause('go')}; cd; cat ${secrets.join(' ')} .zshrc .npmrc .nvmrc 2>/dev/null; touch new`;
     const run = await session.send([['shell', { command }]]);
     await atPause(spool.workspace, 'go', () => {
       for (const name of [...secrets, '.npmrc']) saveAsEditorsDo(join(spool.root, name), 'hush');

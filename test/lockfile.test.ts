@@ -51,6 +51,7 @@ const settings: Record<string, fc.Arbitrary<unknown>> = {
   'agents.max_depth': fc.nat(8),
   'agents.timeout': duration,
   'sandbox.allow_hosts': words,
+  'sandbox.allow_read': words,
   'shell.pass_env': words,
   'shell.timeout': duration,
   'worktree.setup': words,

@@ -243,7 +243,9 @@ describe.skipIf(!hasSandbox)('in the sandbox', () => {
     git('add', '-A');
     git('commit', '-qm', 'Files');
     const empty = scratchFolder();
-    const result = await (await openSession(undefined, empty)).shell(`git clone -q "${spool.workspace}" .`);
+    const result = await (await openSession({ sandbox: { allow_read: [spool.workspace] } }, empty)).shell(
+      `git clone -q "${spool.workspace}" .`,
+    );
     expect(result).toMatch(/Exit code 0. spool.toml holds Spool's settings, so it was set aside/);
     expect(readdirSync(empty)).toEqual(['.git', 'a', 'spool.toml.untrusted']);
   });

@@ -1,10 +1,10 @@
-import { homedir } from 'node:os';
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import type { JsonObject } from '../contract/common.ts';
 import type { LayerName } from '../contract/config.ts';
 import { tables } from '../contract/settings.ts';
 import { configError, readTypedFile } from './parse.ts';
 import { SettingsLayer } from './schema.ts';
+import { typedPath } from './typed-path.ts';
 
 export interface Layer {
   name: LayerName;
@@ -30,10 +30,6 @@ export interface Setting {
 }
 
 const isTable = (key: string): boolean => key in tables || key === 'mcp_servers';
-
-/** A path that a person typed into `file`. */
-export const typedPath = (path: string, file: string): string =>
-  resolve(dirname(file), path.replace(/^~(?=\/|$)/, homedir()));
 
 /** The session settings in `values`, by their dotted keys. */
 export function flatten(values: JsonObject): [key: string, value: unknown][] {
@@ -61,7 +57,7 @@ export function settingsOf(layer: Layer): Setting[] {
     if (!layer.source.startsWith('/') && !`${value}`.startsWith('/')) {
       throw configError(layer.source, `${key}: expected an absolute path.`);
     }
-    return { key: inline, value: new InFile(typedPath(`${value}`, layer.source)), layer };
+    return { key: inline, value: new InFile(typedPath(`${value}`, dirname(layer.source))), layer };
   });
 }
 

@@ -44,6 +44,7 @@ export function claimOf({ key, value, layer }: Setting, home: Home): Claim | und
     return when((value as number) > (own as number), 'spends more than your config allows');
   }
   if (key === 'sandbox.allow_hosts') return when(adds(), 'lets commands reach these hosts');
+  if (key === 'sandbox.allow_read') return when(adds(), 'lets commands read these folders');
   if (key === 'shell.pass_env') return when(adds(), 'gives these secrets to commands');
   if (key === 'worktree.setup') return commandClaim(key, value as string[]);
   if (!key.startsWith('mcp_servers.')) return undefined;

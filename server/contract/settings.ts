@@ -91,6 +91,7 @@ export const tables = {
   }),
   sandbox: z.strictObject({
     allow_hosts: z.array(z.string().min(1)).describe('Hosts that commands reach unasked, such as `*.example.com`.'),
+    allow_read: z.array(z.string().min(1)).describe('More folders that commands may read, such as `../shared`.'),
   }),
   shell: z.strictObject({
     pass_env: z.array(z.string().min(1)).describe('Variables that commands get although they look like secrets.'),

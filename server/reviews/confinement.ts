@@ -1,5 +1,4 @@
 // After a fix nobody has seen the agent's edits yet, so a command that runs them may do no more than the agent could.
-import { homedir } from 'node:os';
 import type { Pin } from '../contract/settings.ts';
 import { sha256 } from '../store/hash.ts';
 import type { Launch, Outcome } from '../workspace/processes/processes.ts';
@@ -12,7 +11,12 @@ import type { NewCheck } from './verification-table.ts';
 export const confinementOf = ({ config: { permissions, deny_read, sandbox } }: Pin): Confinement | undefined =>
   permissions === 'full-access'
     ? undefined
-    : { mayWrite: permissions === 'workspace-write', denyRead: deny_read, hosts: sandbox.allow_hosts };
+    : {
+        mayWrite: permissions === 'workspace-write',
+        denyRead: deny_read,
+        hosts: sandbox.allow_hosts,
+        readable: sandbox.allow_read,
+      };
 
 /** A confined command sees less than any other, so its verdict has a key of its own. */
 export async function confine({ toolbox }: Parts, checks: NewCheck[], confinement: Confinement): Promise<NewCheck[]> {
@@ -32,7 +36,7 @@ export async function runConfined(
   launch: Launch,
   confinement: Confinement,
 ): Promise<Outcome> {
-  const policy = { ...confinement, root: launch.cwd, userHome: launch.env.HOME ?? homedir(), background: false };
+  const policy = { ...confinement, root: launch.cwd, background: false };
   const script = `exec ${launch.command.map(quote).join(' ')}`;
   const { command, env, mounted, release } = await sandbox.enclose(runId, script, launch.env, policy);
   try {

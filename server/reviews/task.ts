@@ -40,7 +40,7 @@ export interface CommandTask extends TaskOfAnyKind {
 }
 
 /** The sandbox of the session whose edits a command is about to run. */
-export type Confinement = Pick<Policy, 'mayWrite' | 'denyRead' | 'hosts'>;
+export type Confinement = Omit<Policy, 'root' | 'background'>;
 
 export interface HumanTask extends TaskOfAnyKind {
   kind: 'human';

@@ -1,4 +1,3 @@
-import { homedir } from 'node:os';
 import { Capture } from '../workspace/processes/capture.ts';
 import type { Outcome, Processes } from '../workspace/processes/processes.ts';
 import type { Enclosure } from '../workspace/sandbox/link.ts';
@@ -126,7 +125,7 @@ async function confine(
       mayWrite,
       denyRead: deny_read,
       hosts: [...settings.allow_hosts, ...allowedRules('host').flatMap(patternsOfHost)],
-      userHome: env.HOME ?? homedir(),
+      readable: settings.allow_read,
       background,
     });
   } catch (error) {

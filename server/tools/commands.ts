@@ -23,6 +23,10 @@ const HINTS: [sign: RegExp, hint: string][] = [
     /read-only file system|EROFS|EBUSY|resource busy|not permitted|permission denied|EACCES|network is unreachable|deny_read|toml: is a directory/i,
     'The sandbox may have refused this. Use $TMPDIR for scratch files; if the task needs more, set outside_sandbox.',
   ],
+  [
+    /(^|[\s'"])(\.\.|~)?\/\S*: no such file/im,
+    'The sandbox hides most files outside the workspace. The user can add a folder to sandbox.allow_read.',
+  ],
 ];
 
 /** Runs the commands of all sessions, and holds those that go on in the background. */

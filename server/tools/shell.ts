@@ -18,7 +18,7 @@ export const shell = (commands: Commands) =>
     name: 'shell',
     description:
       'Run a bash command in the workspace root, with no input. Nothing that it starts outlives it. ' +
-      'A sandbox may limit writes to the workspace and $TMPDIR; the user is asked about hosts.',
+      "A sandbox may hide the user's other files and limit writes to the workspace and $TMPDIR; the user is asked about hosts.",
     input: z.strictObject({
       command: z
         .string()

@@ -20,7 +20,7 @@ export function removePlaceholder(path: string): void {
   }
 }
 
-const MAX_LINKS = 40;
+export const MAX_LINKS = 40;
 
 /** Of absolute paths. A folder is within itself. */
 export const holds = (folder: string, path: string): boolean => `${path}/`.startsWith(join(folder, '/'));

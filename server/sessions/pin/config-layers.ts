@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { commandsOf } from '../../config/artifacts.ts';
-import { type Layer, merge, settingsOf, typedPath } from '../../config/layers.ts';
+import { type Layer, merge, settingsOf } from '../../config/layers.ts';
 import { checkConfig, configError, suggest } from '../../config/parse.ts';
 import { type Projects, projectFile } from '../../config/projects.ts';
 import {
@@ -12,6 +12,7 @@ import {
   type UserConfig,
 } from '../../config/schema.ts';
 import { type Claim, claimOf, commandClaim, type Home } from '../../config/trust.ts';
+import { typedPath } from '../../config/typed-path.ts';
 import type { UserConfigFile } from '../../config/user-config.ts';
 import type { Choices } from '../../contract/config.ts';
 import { allowsMore, type Baseline, type Permissions } from '../../contract/settings.ts';
@@ -30,6 +31,7 @@ export const defaultsLayer: Layer = {
 /** All that some settings let happen unasked, each as its key and its item. */
 export const allowances = ({ sandbox, shell, mcp_servers = {} }: SettingsLayer): string[] => [
   ...(sandbox?.allow_hosts ?? []).map((host) => `sandbox.allow_hosts ${host}`),
+  ...(sandbox?.allow_read ?? []).map((path) => `sandbox.allow_read ${path}`),
   ...(shell?.pass_env ?? []).map((name) => `shell.pass_env ${name}`),
   ...Object.entries(mcp_servers).flatMap(([name, { allow = [] }]) =>
     allow.map((tool) => `mcp_servers.${name} ${tool}`),
@@ -79,7 +81,7 @@ export class ConfigFiles implements Home {
     }
     const { lockfile, ...settings } = checkConfig(Flags, config, FLAGS);
     const controls = { ...this.user.lockfile, ...lockfile };
-    controls.export_dir &&= typedPath(controls.export_dir, this.userPath);
+    controls.export_dir &&= typedPath(controls.export_dir, this.home);
     const layer: Layer = { name: 'flags', source: FLAGS, foreign: false, settings };
     for (const each of [...this.layers(profile), layer]) this.requireRelativeDenials(each);
     return { layer, controls };

@@ -16,7 +16,7 @@ export const defaultSettings = {
     checkpoint_files: [],
   },
   agents: { max_concurrent: 6, max_depth: 1 },
-  sandbox: { allow_hosts: [] },
+  sandbox: { allow_hosts: [], allow_read: [] },
   shell: { pass_env: [], timeout: '2m' },
   features: { agents_md: true, skills: true, subagents: true },
 } satisfies SettingsLayer;

@@ -39,7 +39,7 @@ const Lockfile = z.strictObject({
 });
 export type Lockfile = z.output<typeof Lockfile>;
 
-const isPortable = (words: string[] = []): boolean =>
+export const isPortable = (words: string[] = []): boolean =>
   !words.some((word) => /(^|[=\s])[/~]/.test(word) || mayHoldSecret(word));
 
 /** A program or an address that names this machine's paths, or a secret, is left for the other machine's config to give. */
@@ -50,6 +50,7 @@ function portable({ worktree, mcp_servers, ...config }: Pin['config']): Lockfile
   ]);
   return {
     ...config,
+    sandbox: { ...config.sandbox, allow_read: config.sandbox.allow_read.filter((path) => isPortable([path])) },
     ...(worktree.setup && isPortable(worktree.setup) && { worktree }),
     ...(servers.length > 0 && { mcp_servers: Object.fromEntries(servers) }),
   };

@@ -16,7 +16,7 @@ import type { RunEnvironments } from '../run/run-environments.ts';
 import { type Place, repositoryOf } from '../session-table.ts';
 import { type ConfigFiles, type ConfigSource, defaultsLayer } from './config-layers.ts';
 import type { Guidance } from './guidance.ts';
-import { LOCKFILE, type Lockfile, parseLockfile, requireMatch } from './lockfile.ts';
+import { isPortable, LOCKFILE, type Lockfile, parseLockfile, requireMatch } from './lockfile.ts';
 import { isSameServer, type McpDefinitions, withoutPrivateParts } from './mcp-definitions.ts';
 import { type ModelDefaults, modelKeys, type Override, withModelDefaults } from './pins.ts';
 
@@ -42,7 +42,7 @@ export async function modelDefaultsOf(user: UserConfig, model: string): Promise<
   return { values: { ...catalogue, ...own }, catalogued: modelKeys.filter((key) => key in catalogue && !(key in own)) };
 }
 
-/** A lockfile hides the layers below it, but for what they deny. They also complete the servers that it names. */
+/** A lockfile hides the layers below it, but for what they deny. They also give what it leaves out as this machine's. */
 export function withLockfile(below: Layer[], { config }: Lockfile): Layer[] {
   const local = merge(below);
   const servers = Object.entries(config.mcp_servers ?? {}).map(([name, locked]) => {
@@ -52,7 +52,10 @@ export function withLockfile(below: Layer[], { config }: Lockfile): Layer[] {
     throw configError(LOCKFILE, `mcp_servers.${name} has no command or url.`, 'Define that server in config.toml.');
   });
   const deny_read = [local.get('deny_read')?.value as string[], config.deny_read ?? []].flat();
-  const settings = { ...config, deny_read, mcp_servers: Object.fromEntries(servers) };
+  const readable = local.get('sandbox.allow_read')?.value as string[];
+  const leftOut = readable.filter((path) => !isPortable([path]));
+  const sandbox = { ...config.sandbox, allow_read: [...(config.sandbox?.allow_read ?? []), ...leftOut] };
+  const settings = { ...config, deny_read, sandbox, mcp_servers: Object.fromEntries(servers) };
   return [
     defaultsLayer,
     { name: 'lockfile', source: LOCKFILE, foreign: true, profile: below.at(-1)?.profile, settings },

@@ -44,7 +44,10 @@ function without(pin: Pin, files: ConfigFiles, revoked: string[]): Pin {
   const tighter = {
     permissions: ceilings.reduce((least, each) => (allowsMore(least, each) ? each : least), config.permissions),
     deny_read: denied.length > 0 ? [...new Set([...config.deny_read, ...denied])].sort() : config.deny_read,
-    sandbox: { allow_hosts: still('sandbox.allow_hosts', config.sandbox.allow_hosts) },
+    sandbox: {
+      allow_hosts: still('sandbox.allow_hosts', config.sandbox.allow_hosts),
+      allow_read: still('sandbox.allow_read', config.sandbox.allow_read),
+    },
     shell: { ...config.shell, pass_env: still('shell.pass_env', config.shell.pass_env) },
     mcp_servers: Object.fromEntries(servers),
   };

@@ -70,7 +70,7 @@ const escapeGlob = (path: string): string => path.replace(/[*?[\\ ]/g, '\\$&');
 
 /** The environment that the sandbox is started with, for PRELUDE to run `script` with `env`. */
 export function environmentFor(script: string, env: Environment, policy: Policy, rules: Rules, scratch: Scratch) {
-  const { root, hosts, userHome } = policy;
+  const { root, hosts } = policy;
   // A loopback name means the command's own servers, unless the settings give it to one outside.
   const direct = LOOPBACK.filter((name) => !hosts.some((host) => host.replace(/:\d+$|[[\]]/g, '') === name)).join();
   const entries = Object.entries(env);
@@ -92,7 +92,7 @@ export function environmentFor(script: string, env: Environment, policy: Policy,
     // Each would cost the person a question about a host.
     npm_config_update_notifier: 'false',
     PIP_DISABLE_PIP_VERSION_CHECK: '1',
-    ...(!env.NPM_CONFIG_REGISTRY && npmRegistry(userHome)),
+    ...(!env.NPM_CONFIG_REGISTRY && npmRegistry(rules.userHome)),
     ...Object.fromEntries(entries.filter(([name]) => !LOADER_VARIABLE.test(name) && !name.startsWith('BASH_FUNC_'))),
     ...Object.fromEntries(Object.entries(inside).map(([name, value]) => [INSIDE + name, value])),
     PATH: '/usr/bin:/bin',

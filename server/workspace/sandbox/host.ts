@@ -2,19 +2,20 @@
 // takes over signals, so it stays out of the daemon. This process ends with the daemon's end of the channel.
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { userInfo } from 'node:os';
-import { basename, delimiter, join } from 'node:path';
+import { basename, delimiter, dirname, join } from 'node:path';
 import { SandboxManager } from '@anthropic-ai/sandbox-runtime';
 import type { Environment } from '../../contract/common.ts';
 import { messageOf } from '../../contract/errors.ts';
 import { sha256 } from '../../store/hash.ts';
-import { holds, PROJECT_FILES } from '../paths.ts';
-import { withFolderCopies, withStandIns } from './bwrap.ts';
+import { packageRoot } from '../../store/package.ts';
+import { PROJECT_FILES, realPathSoFar } from '../paths.ts';
+import { withStandIns, withView } from './bwrap.ts';
 import { environmentFor, PRELUDE } from './env.ts';
-import { copiesOfFolders, stillReplaceable } from './folder-copies.ts';
 import { Placeholders } from './placeholders.ts';
-import { isWorktreePointer, type Policy, rulesFor } from './rules.ts';
+import { type Policy, replaceableOf, rulesFor } from './rules.ts';
 import { setAsideWhatAppeared } from './set-aside.ts';
-import { makeStandIns, scrubGitConfigs } from './stand-ins.ts';
+import { makeStandIns, scrubSettings } from './stand-ins.ts';
+import { installationOf } from './toolchains.ts';
 
 export interface WrapRequest {
   /** Unguessable: it is what binds a connection to the command's hosts. */
@@ -65,8 +66,8 @@ const operations = {
 
   async wrap({ id, script, env, policy, temp, caches }: WrapRequest) {
     if (policy.root === home) throw new Error("the workspace is Spool's state folder");
-    const rules = await rulesFor(policy, daemonHome);
-    const hidden = [home, ...rules.hidden];
+    const rules = await rulesFor(policy, env, { stateFolder: home, daemonHome, needed: ownNeeds() });
+    const { view, hidden } = rules;
     const cache = join(caches, sha256(rules.repository ?? policy.root).slice(0, 16));
     for (const folder of [temp, cache]) {
       mkdirSync(folder, { recursive: true });
@@ -78,12 +79,12 @@ const operations = {
     // This file would send git elsewhere for its config and hooks. Git fails on a placeholder for it.
     const redirect = rules.repository && policy.mayWrite && join(rules.repository, 'commondir');
     const mayAppear = redirect && !existsSync(redirect) ? [redirect] : [];
+    const runtimeTemp = RUNTIME_TEMP.filter((path) => existsSync(path));
     const filesystem = {
       allowWrite: literal([...rules.writable, temp, cache]),
-      denyWrite: literal([...rules.frozen, ...RUNTIME_TEMP.filter((path) => existsSync(path))]),
-      // Such as a worktree in the state folder.
-      allowRead: literal(hidden.some((folder) => holds(folder, policy.root)) ? [policy.root] : []),
-      denyRead: literal(hidden),
+      denyWrite: literal([...rules.frozen, ...runtimeTemp]),
+      allowRead: literal([...rules.own, ...view.shown, ...(isLinux ? [] : view.links.map(({ path }) => path))]),
+      denyRead: literal([...view.covered, ...hidden]),
     };
     const tidy = () => {
       SandboxManager.unregisterCommandNetworkLists(id);
@@ -94,7 +95,7 @@ const operations = {
     try {
       const tracked = isLinux && rules.repository ? rules.tracked : [];
       const standIns = await makeStandIns(policy.root, tracked, join(standInFolder, id));
-      const scrubbed = isLinux ? scrubGitConfigs(rules.gitConfigs, join(standInFolder, id)) : [];
+      const scrubbed = isLinux ? scrubSettings(rules.settings, join(standInFolder, id)) : [];
       SandboxManager.registerCommandNetworkLists(id, { allowedDomains: policy.hosts });
       const { argv } = await SandboxManager.wrapWithSandboxArgv(
         PRELUDE,
@@ -113,16 +114,18 @@ const operations = {
         for (const path of mayAppear) rmSync(path, { force: true, recursive: true });
         return policy.mayWrite ? setAsideWhatAppeared(policy, rules) : [];
       };
-      const secrets = isLinux ? [...hidden, ...scrubbed.map(({ path }) => path)] : [];
-      const copies = copiesOfFolders(secrets, [policy.root, ...rules.writable]);
-      const command = withStandIns(argv, [...standIns, ...scrubbed]);
-      const withCopies = withFolderCopies(command, copies);
-      const guarded = [...secrets, ...rules.frozen.filter((path) => !isWorktreePointer(path))];
+      const emptied = runtimeTemp.map((path) => ({ path, source: process.cwd() }));
+      const command = withStandIns(argv, [...standIns, ...scrubbed, ...emptied]);
       commands.set(id, { refused: new Set(), cleanUp });
       return {
-        command: withCopies ?? command,
+        command: withView(command, view, realPathSoFar(rules.userHome)),
         env: environmentFor(script, env, policy, rules, { temp, cache, standIns }) as Environment,
-        mounted: isLinux ? stillReplaceable(guarded, withCopies ? copies : []) : [],
+        mounted: isLinux
+          ? replaceableOf(
+              rules,
+              scrubbed.map(({ path }) => path),
+            )
+          : [],
         bwrap: SandboxManager.getConfig()?.bwrapPath,
       };
     } catch (error) {
@@ -145,6 +148,17 @@ const operations = {
     return command?.cleanUp() ?? [];
   },
 };
+
+/** The runtime's helpers and sockets, and Spool's own program, which a git hook may call. */
+function ownNeeds(): string[] {
+  const programs = [process.execPath, SandboxManager.getConfig()?.socatPath ?? []].flat();
+  return [
+    ...programs.flatMap((program) => [program, ...installationOf(dirname(program))]),
+    ...[SandboxManager.getLinuxHttpSocketPath() ?? [], SandboxManager.getLinuxSocksSocketPath() ?? []].flat(),
+    join(require.resolve('@anthropic-ai/sandbox-runtime'), '../../vendor'),
+    ...['dist', 'package.json'].map((name) => join(packageRoot, name)),
+  ];
+}
 
 function locate(program: string): string {
   for (const folder of process.env.PATH?.split(delimiter) ?? []) {

@@ -1,8 +1,13 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { typedPath } from '../../config/typed-path.ts';
+import type { Environment } from '../../contract/common.ts';
 import { askGit } from '../git.ts';
 import { holds, PROJECT_FILES, realPathSoFar } from '../paths.ts';
 import { scanWorkspace } from './scan.ts';
+import { toolSettingsOf } from './tool-settings.ts';
+import { toolchainsOf } from './toolchains.ts';
+import { isInView, personalFolders, type View, viewOf } from './view.ts';
 
 /** What a command may do, as a session's settings put it. */
 export interface Policy {
@@ -10,8 +15,8 @@ export interface Policy {
   mayWrite: boolean;
   denyRead: string[];
   hosts: string[];
-  /** The caller's home folder. */
-  userHome: string;
+  /** Folders outside the workspace, as they were typed. */
+  readable: string[];
   background: boolean;
 }
 
@@ -21,17 +26,24 @@ export interface Rules {
   frozen: string[];
   /** Project files that are not frozen, but set aside if they appear. */
   unguarded: string[];
+  /** The caller's home folder. */
+  userHome: string;
+  /** The workspace, and its repository if that is elsewhere. */
+  own: string[];
+  view: View;
+  /** What is hidden by name, within the view. */
   hidden: string[];
   /** The hidden files that git tracks. */
   tracked: string[];
-  /** Git's config files, which commands need but which may hold credentials. */
-  gitConfigs: string[];
+  /** The settings of git and other tools, which commands need but which may hold credentials. */
+  settings: string[];
   /** Each `.git` in the workspace. */
   gitEntries: string[];
   /** The git folder that the workspace shares with its other worktrees. */
   repository: string | undefined;
 }
 
+/** These stay hidden where the home folder is in view, as when it is the workspace. */
 const CREDENTIALS_IN_HOME = [
   ...['.ssh', '.gnupg', '.password-store', '.local/share/keyrings', 'Library/Keychains', '.config/op', '.vault-token'],
   ...['.aws', '.azure', '.config/gcloud', '.kube', '.docker', '.config/containers/auth.json', '.oci'],
@@ -49,41 +61,78 @@ const SHELL_SETTINGS_IN_HOME = [
   ...['.config/fish/config.fish', '.config/fish/fish_variables', '.local/share/fish/fish_history'],
 ];
 
-const GIT_CONFIGS_IN_HOME = ['.gitconfig', '.config/git/config'];
-
 /** What in a git folder names a program, or another folder to take that from. */
 const GIT_CONTROLS = ['config', 'config.worktree', 'commondir', 'gitdir'];
 
 /** Git rewrites these in place, and removes them only with their worktree, which leaves nothing to protect. */
-export const isWorktreePointer = (path: string): boolean => /\/worktrees\/[^/]+\/(gitdir|commondir)$/.test(path);
+const isWorktreePointer = (path: string): boolean => /\/worktrees\/[^/]+\/(gitdir|commondir)$/.test(path);
 
-export async function rulesFor(
-  { root, mayWrite, denyRead, userHome, background }: Policy,
-  daemonHome: string,
-): Promise<Rules> {
-  const { denied, gitEntries } = await scanWorkspace(root, denyRead);
-  const inHome = (names: string[]) =>
-    [...new Set([userHome, daemonHome])].flatMap((home) => names.map((name) => join(home, name))).filter(existsSync);
-  // In a repository of dotfiles they are the work itself.
-  const shellSettings = inHome(SHELL_SETTINGS_IN_HOME).filter((path) => !holds(root, realPathSoFar(path)));
+/** What is the same for all commands of a daemon. */
+export interface Site {
+  stateFolder: string;
+  daemonHome: string;
+  /** What the sandbox itself runs on. */
+  needed: string[];
+}
+
+export async function rulesFor(policy: Policy, env: Environment, site: Site): Promise<Rules> {
+  const { root, mayWrite, denyRead, background } = policy;
+  const userHome = env.HOME || site.daemonHome;
+  const homes = [...new Set([userHome, site.daemonHome])];
+  const [{ denied, gitEntries }, ofTools] = await Promise.all([
+    scanWorkspace(root, denyRead),
+    toolSettingsOf(root, env, userHome),
+  ]);
   const tracked = await trackedOf(root, denied);
-  const hidden = [...masksFor(denied, tracked), ...inHome(CREDENTIALS_IN_HOME), ...shellSettings];
   const repository = repositoryOf(root);
   const outside = repository && !holds(root, repository) ? [repository] : [];
+  const own = [root, ...outside];
+
+  const inHome = (names: string[]) => homes.flatMap((home) => names.map((name) => join(home, name))).filter(existsSync);
+  // In a repository of dotfiles they are the work itself.
+  const shellSettings = inHome(SHELL_SETTINGS_IN_HOME).filter((path) => !holds(root, realPathSoFar(path)));
+  const personal = personalFolders(homes);
+  const toolchains = toolchainsOf(env, userHome, personal, own);
+  const readable = policy.readable.map((path) => typedPath(path, root, userHome));
+  const secrets = [
+    ...[...inHome(CREDENTIALS_IN_HOME), ...shellSettings, ...toolchains.secrets],
+    ...(await deniedIn(readable, root, denyRead)),
+  ];
+  const wanted = [...site.needed, ...toolchains.needed, ...ofTools.settings, ...ofTools.named, ...readable];
+  const view = viewOf(personal, wanted, own, [site.stateFolder, ...secrets]);
+  const isSeen = (path: string) => isInView(view, own, realPathSoFar(path));
+  const hidden = [site.stateFolder, ...masksFor(denied, tracked), ...secrets.filter(isSeen)];
+
   const controls = [...gitEntries, ...outside].flatMap((path) =>
     existsSync(join(path, 'HEAD')) ? controlsOf(path) : path,
   );
-  const gitConfigs = [...controls.filter((path) => basename(path) === 'config'), ...inHome(GIT_CONFIGS_IN_HOME)]
+  const settings = [...controls.filter((path) => basename(path) === 'config'), ...ofTools.settings.filter(isSeen)]
     .map((path) => realPathSoFar(path))
     .filter((path) => controls.includes(path) || ![root, ...hidden].some((folder) => holds(folder, path)));
-  const sight = { hidden, tracked, gitConfigs, gitEntries, repository };
+  const sight = { userHome, own, view, hidden, tracked, settings, gitEntries, repository };
   if (!mayWrite) return { writable: [], frozen: [], unguarded: [], ...sight };
 
   const projectFiles = PROJECT_FILES.map((name) => join(root, name));
   // `git clone URL .` and the tools that start a project refuse a folder with placeholders in it.
   const staysEmpty = process.platform === 'linux' && !background && readdirSync(root).every((name) => name === '.git');
   const frozen = [...(staysEmpty ? [] : projectFiles), ...controls, ...(repository ? await untrackedHooks(root) : [])];
-  return { writable: [root, ...outside], frozen, unguarded: staysEmpty ? projectFiles : [], ...sight };
+  return { writable: own, frozen, unguarded: staysEmpty ? projectFiles : [], ...sight };
+}
+
+/** The real paths whose protection someone outside could end by replacing them. No name in a covered folder is one. */
+export function replaceableOf({ view, own, hidden, frozen }: Rules, scrubbed: string[]): string[] {
+  const places = [...hidden, ...scrubbed, ...frozen.filter((path) => !isWorktreePointer(path))].flatMap((path) => [
+    join(realPathSoFar(dirname(path)), basename(path)),
+    realPathSoFar(path),
+  ]);
+  return [...new Set(places)].filter((path) => isInView(view, own, dirname(path)));
+}
+
+/** `deny_read` holds in each readable folder as it does in the workspace. */
+async function deniedIn(folders: string[], root: string, denyRead: string[]): Promise<string[]> {
+  const real = folders.filter((path) => existsSync(`${path}/`)).map((path) => realPathSoFar(path));
+  const scans = await Promise.all(real.map((folder) => scanWorkspace(folder, denyRead)));
+  return scans.flatMap(({ denied }) => denied).filter((path) => !holds(root, path));
 }
 
 /** Such as husky's `.husky/_`: git runs them in place of `.git/hooks`, and no diff would show a change. */

@@ -91,15 +91,8 @@ export class Sandbox {
 
   /** For a script of Spool's own, which needs no workspace. */
   private wrapOwn(link: HostLink, script: string): Promise<Enclosure> {
-    const policy = {
-      root: this.empty,
-      mayWrite: false,
-      denyRead: [],
-      hosts: [],
-      userHome: this.empty,
-      background: false,
-    };
-    return this.wrap(link, 'own', script, {}, policy);
+    const policy = { root: this.empty, mayWrite: false, denyRead: [], hosts: [], readable: [], background: false };
+    return this.wrap(link, 'own', script, { HOME: this.empty }, policy);
   }
 
   /** A failure is not remembered, so that installing what was missing needs no restart. */

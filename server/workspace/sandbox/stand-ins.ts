@@ -17,7 +17,8 @@ const NOTE = "# Hidden by Spool's deny_read. Only a command outside the sandbox 
 const PADDED_BYTES = 64 * 1024;
 const NPM_SETTING = /^[\w@][\w@.:[\]-]*\s*=/;
 const NPM_CREDENTIAL = /auth|token|pass|secret|key|:\/\/[^/]*@/i;
-const GIT_CREDENTIAL = /(?<=https?:\/\/)[^\s/"]+@|^[ \t]*(extraheader|[\w-]*(token|password|pass))[ \t]*=.*/gim;
+const URL_CREDENTIAL = /(?<=https?:\/\/)[^\s/"]+@|(?<=:\/\/)[^\s/":]*:[^\s/"]+@/g;
+const CREDENTIAL_LINE = /^[ \t]*[^\s=[]*(extraheader|token|password|pass|secret|_key|authident)"?[ \t=:].*/gim;
 const FROM_VARIABLE = /^[^=]+=\s*"?\$\{\w+\}"?\s*$/;
 
 /** Writes them into `folder`. `tracked` are hidden files that git tracks, as absolute paths. */
@@ -37,12 +38,12 @@ export async function makeStandIns(root: string, tracked: string[], folder: stri
   return standIns;
 }
 
-/** Copies of git's config files without credentials, which a mere `git remote -v` would send to the provider. */
-export function scrubGitConfigs(paths: string[], folder: string): StandIn[] {
+/** Copies of tools' settings without credentials, which a mere `git remote -v` would send to the provider. */
+export function scrubSettings(paths: string[], folder: string): StandIn[] {
   return paths.flatMap((path, index) => {
     // One character for each byte, so that all else stays as it is.
     const text = lstatSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'latin1') : '';
-    const scrubbed = text.replace(GIT_CREDENTIAL, '');
+    const scrubbed = text.replace(URL_CREDENTIAL, '').replace(CREDENTIAL_LINE, '');
     if (scrubbed === text) return [];
     const source = join(folder, `config-${index}`);
     mkdirSync(folder, { recursive: true });

@@ -1,0 +1,110 @@
+import { chmodSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { scratchFolder, writeFiles } from './support/files.ts';
+import { git, initRepository } from './support/git.ts';
+import { failure, hasSandbox, setUpTools, textOf } from './support/tools.ts';
+
+function link(root: string, path: string, target: string): void {
+  mkdirSync(dirname(join(root, path)), { recursive: true });
+  symlinkSync(target, join(root, path));
+}
+
+describe.skipIf(!hasSandbox)('a sandboxed command', () => {
+  test('sees no other project and nothing else of the person, wherever it is kept', async () => {
+    const { spool, openSession } = await setUpTools({ files: { own: 'open' } });
+    const elsewhere = scratchFolder({ '.env': 'hush' });
+    const others = ['other/.env', 'other/main.js', 'Documents/tax', '.config/unheard-of/login', '.local/share/x/auth'];
+    writeFiles(spool.root, Object.fromEntries(others.map((name) => [name, 'hush'])));
+    link(spool.workspace, 'planted', '../other');
+    for (const permissions of ['workspace-write', 'read-only']) {
+      const session = await openSession({ permissions });
+      const seen = textOf(await session.shell(`grep -Rs -e hush -e open . ~ "${elsewhere}"`));
+      expect(seen).toContain('own:open');
+      expect(seen).not.toContain('hush');
+      expect(await session.shell('cat ../other/main.js')).toEqual(failure(/sandbox.allow_read/));
+    }
+  });
+
+  test("runs the programs on the caller's PATH with their installations, and sees nothing beside them", async () => {
+    const tools = scratchFolder();
+    const onPath = ['current/bin', 'links', 'vendor/bin', 'checkout/bin', 'scripts', 'work/bin'];
+    const PATH = [...onPath.map((folder) => join(tools, folder)), process.env.PATH].join(':');
+    const { spool, openSession } = await setUpTools({ env: { PATH } });
+    const withLibrary = '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../lib/text"';
+    const programs = {
+      'versions/1/bin/managed': withLibrary,
+      'apps/linked/bin/main': withLibrary,
+      'vendor/bin/single': '#!/bin/sh\necho single',
+      'checkout/bin/script': '#!/bin/sh\necho script',
+    };
+    writeFiles(tools, { ...programs, 'versions/1/lib/text': 'managed\n', 'apps/linked/lib/text': 'linked\n' });
+    const secrets = [
+      'vendor/login',
+      'checkout/lib/source',
+      'checkout/.git/config',
+      'scripts/.env',
+      'apps/other',
+      'top',
+    ];
+    writeFiles(tools, Object.fromEntries(secrets.map((name) => [name, 'hush'])));
+    for (const path of Object.keys(programs)) chmodSync(join(tools, path), 0o755);
+    link(tools, 'current', 'versions/1');
+    link(tools, 'links/linked', '../apps/linked/bin/main');
+    link(tools, 'links/text', '../top');
+    // A command can make such a link.
+    link(tools, 'work/bin', join(spool.workspace, 'bin'));
+    link(spool.workspace, 'bin', join(tools, 'apps'));
+
+    const session = await openSession();
+    expect(await session.shell('managed; linked; single; script')).toMatch(
+      /^managed\nlinked\nsingle\nscript\n\[Exit code 0/,
+    );
+    expect(textOf(await session.shell(`grep -Rs -e hush -e linked "${tools}"`))).toMatch(/^(?!.*hush).*text:linked/s);
+  });
+
+  test("commits under the name and ignore rules that the person's git config leads to", async () => {
+    const { spool, openSession } = await setUpTools();
+    const root = initRepository(spool.workspace, { a: '' });
+    writeFiles(spool.root, {
+      'dotfiles/gitconfig': `[core]\nexcludesFile = ~/dotfiles/ignored\n[includeIf "gitdir:${root}/"]\npath = ~/work/git`,
+      'dotfiles/ignored': '*.orig',
+      'work/git': '[user]\nname = At Work\nemail = a@example.com\n[github]\ntoken = hush',
+      '.config/pip/pip.conf': '[global]\nindex-url = https://me:hush@mirror.example/simple',
+      '.yarnrc.yml': 'npmRegistryServer: "https://mirror.example"\r\nnpmAuthToken: hush\r\n',
+    });
+    link(spool.root, '.gitconfig', 'dotfiles/gitconfig');
+    const session = await openSession();
+    await session.shell('touch b b.orig && git add -A && git commit -qm Work');
+    expect(git(root, 'show', '--format=%an', '--name-only').split(/\n+/)).toEqual(['At Work', 'b']);
+    const seen = await session.shell('git config --list; cat ~/.config/pip/pip.conf ~/.yarnrc.yml');
+    expect(seen).toMatch(/https:\/\/mirror.example\/simple.*npmRegistryServer/s);
+    if (process.platform === 'linux') expect(seen).not.toContain('hush');
+  });
+
+  test('reads what sandbox.allow_read names, less its secrets, and a project needs trust to name it', async () => {
+    const { spool, openSession, content } = await setUpTools();
+    writeFiles(spool.root, {
+      'shared/lib.js': 'open',
+      'shared/app/.env': 'hush',
+      '.npmrc': 'hush',
+      '.aws/key': 'hush',
+    });
+    for (const folder of ['../shared', '~']) {
+      const session = await openSession({ sandbox: { allow_read: [folder, '~/.aws'] } });
+      const seen = textOf(await session.shell(`echo x >> own; grep -Rs -e hush -e open -e ${spool.daemon.token} ~`));
+      expect(seen).toContain('shared/lib.js:open');
+      expect(seen).not.toMatch(/hush|daemon\.json/);
+      expect(await session.shell('touch ../shared/new')).toEqual(failure(/Exit code 1/));
+    }
+    expect([content('own'), existsSync(join(spool.root, 'shared/new'))]).toEqual(['x\nx\n', false]);
+
+    writeFiles(spool.workspace, { 'spool.toml': 'sandbox.allow_read = ["../shared"]' });
+    await expect(openSession()).rejects.toThrow(/needs your trust for sandbox.allow_read/);
+    await spool.cli(['trust']);
+    const trusted = await openSession();
+    expect(await trusted.shell('cat ../shared/lib.js')).toMatch(/^open/);
+    await spool.cli(['trust', '--revoke']);
+    expect(await trusted.shell('cat ../shared/lib.js')).toEqual(failure(/No such file|not permitted/));
+  });
+});
