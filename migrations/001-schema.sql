@@ -371,6 +371,14 @@ CREATE TABLE command_uses (
   PRIMARY KEY (workspace, key)
 ) STRICT, WITHOUT ROWID;
 
+-- Those of the files that changed during an eval's last run. One that does so again is its output.
+CREATE TABLE command_writes (
+  workspace TEXT NOT NULL,
+  eval TEXT NOT NULL,
+  path TEXT NOT NULL,
+  PRIMARY KEY (workspace, eval, path)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE fixes (
   run_id TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
   findings TEXT NOT NULL,

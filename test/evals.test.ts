@@ -108,6 +108,7 @@ test('a GREEN falls when a person changes an ignored or hidden file that its com
     return checks.filter(({ source }) => source === 'executed').map((check) => check.eval.slice('notes/'.length));
   };
   expect(await ranAfter({})).toEqual(['narrow', 'builds', 'again']);
+  expect(await ranAfter({}), 'a person may have written it').toEqual(['builds', 'again']);
   expect(await ranAfter({}), 'what commands write is no change').toEqual([]);
   expect(await ranAfter({ 'deps/a/b.js': 'upgraded' })).toEqual(['builds', 'again']);
   expect(await ranAfter({ 'notes/.env': 'A=1' })).toEqual(['narrow', 'builds', 'again']);
@@ -120,6 +121,42 @@ test('a GREEN falls when a person changes an ignored or hidden file that its com
   expect(await ranAfter(folders('built'), same)).toEqual([]);
   expect(await ranAfter({ '.env': '' }, same)).toEqual(['builds', 'again']);
   expect(await ranAfter({ ...folders('built'), 'test.pem': 'two' }, other)).toEqual(['builds', 'again']);
+});
+
+test("an ignored file that a person edits while a command runs is not taken for the command's output", async () => {
+  const script = `const fs = require('fs'), code = Number(fs.readFileSync('local/code', 'utf8'));
+    for (const path of ['made', 'dist/a.js', 'node_modules/.cache/a', '../started']) fs.appendFileSync(path, '.');
+    setInterval(() => fs.existsSync('../go') && process.exit(code), 5)`;
+  const ignored = { 'local/code': '0', 'dist/a.js': '', 'node_modules/a.js': '', 'node_modules/.cache/a': '' };
+  const declared = {
+    '.gitignore': 'local\nmade\ndist\nnode_modules',
+    'spool.toml': declaring({ notes: { test: node(script) } }),
+  };
+  const spool = await startSpool({ files: { ...folders('notes'), ...ignored, ...declared } });
+  const outcome = async (started = startVerifying(spool)) =>
+    outcomes(await settled(spool, await started))['notes/test'];
+  async function whileItRuns(code: string, meanwhile = async () => {}) {
+    for (const name of ['go', 'started']) rmSync(join(spool.root, name), { force: true });
+    writeFiles(spool.workspace, { 'notes/a.txt': code });
+    const started = startVerifying(spool);
+    await eventually(() => expect(existsSync(join(spool.root, 'started'))).toBe(true));
+    writeFiles(spool.workspace, { 'local/code': code });
+    await meanwhile();
+    writeFiles(spool.root, { go: '' });
+    return outcome(started);
+  }
+  writeFiles(spool.root, { go: '' });
+  expect([await outcome(), await outcome()]).toEqual(['GREEN executed', 'GREEN reused']);
+
+  expect([await whileItRuns('1'), await outcome()]).toEqual(['GREEN executed', 'RED executed']);
+
+  writeFiles(spool.workspace, { 'local/code': '0' });
+  let second: ReturnType<typeof startVerifying> | undefined;
+  const first = await whileItRuns('2', async () => {
+    second = startVerifying(spool);
+    await second;
+  });
+  expect([first, await outcome(second)]).toEqual(['GREEN executed', 'RED executed']);
 });
 
 test("an editor's own files fell no GREEN, and another clone's GREEN hides no failure here", async () => {

@@ -44,11 +44,11 @@ export class CommandExecutor implements Executor {
     await store.committed();
     const moved = await this.movedOn(job);
     if (!moved) {
-      const source = { root: job.workspace, denyRead: job.denyRead };
-      const outcome = await unseen.during(source, (generation) =>
-        this.launch(run, job.task, job.workspace, signal, generation),
-      );
-      return (outcome.status === 'done' && (await this.movedOn(job))) || outcome;
+      return unseen.during(job, async (generation) => {
+        const outcome = await this.launch(run, job.task, job.workspace, signal, generation);
+        const movedMeanwhile = await this.movedOn(job);
+        return (outcome.status === 'done' && movedMeanwhile) || outcome;
+      });
     }
     if (!run.state.ofCommit) return moved;
     try {
@@ -103,7 +103,7 @@ export class CommandExecutor implements Executor {
       return failure('command_failed', `"${command[0]}" could not be started: ${cause}.`, hint);
     }
     const { code, output, timedOut } = ended;
-    const tail = output.trim() && ` Its output ended with:\n${output.trimEnd().slice(-1000).toWellFormed()}`;
+    const tail = output.trim() && ` Its output ended with:\n${output.trimEnd().slice(-4000).toWellFormed()}`;
     if (timedOut) {
       const message = `The command was stopped at its timeout of ${timeout}.${tail}`;
       return failure('command_timeout', message, 'Raise `timeout` in spool.toml.');
@@ -112,7 +112,7 @@ export class CommandExecutor implements Executor {
       return failure('command_failed', `The command was ended by ${ended.signal}.${tail}`, 'Verify again.');
     // No RED, since the cause may be the sandbox, as for a test that reads `.env`.
     if (code !== 0 && confinement) {
-      const message = `The command exited with ${code} in the sandbox, where it runs after an agent's edits.${tail}`;
+      const message = `The command exited with ${code} in the sandbox, which may be the cause.${tail}`;
       return failure('command_failed', message, 'Look at the change. Then `spool verify` runs it unconfined.');
     }
     this.results.set(id, { exitCode: code, output, generation });

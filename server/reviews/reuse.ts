@@ -15,6 +15,12 @@ async function couldGive(task: Task, shared: SharedVerdict): Promise<boolean> {
   return findings.every(({ path }) => !leavesRoot(path)) && !(await problemWith(shared, task));
 }
 
+/** This machine's verdict for a key, unless the ignored files of a command have changed since. */
+export function heldVerdict({ verdicts, unseen }: Parts, plan: Plan, key: string, task: () => Task) {
+  const known = verdicts.reusable(key);
+  return known && unseen.changedSinceUse(plan, key, task()).length === 0 ? known : undefined;
+}
+
 /** Finds the verdicts that still hold, and says why one does not. */
 export class Reuse {
   constructor(private readonly parts: Parts) {}

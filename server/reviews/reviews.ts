@@ -48,7 +48,7 @@ export class Reviews extends EventEmitter<{ change: [verification: VerificationS
       ...{ ...ground, verdicts, table, inputs, views, referenceOf },
       attempts: new Attempts(store, table),
       checkouts: new Checkouts(home, snapshots, inputs),
-      unseen: new UnseenFiles(home, store, snapshots, inputs),
+      unseen: new UnseenFiles(home, store, snapshots),
       onFault: (err) => logger.error({ err }, 'review fault'),
     };
     this.parts = parts;

@@ -5,6 +5,7 @@ import { COMMAND_KIND, type CommandState } from './command-executor.ts';
 import { ownerOfAttempt } from './names.ts';
 import type { Parts } from './parts.ts';
 import { roomOf } from './prompt.ts';
+import { heldVerdict } from './reuse.ts';
 import { ALL_SHOWN, isOfWorkingTree, type Job, type Means } from './task.ts';
 import type { CheckRecord, VerificationRecord } from './verification-table.ts';
 
@@ -18,13 +19,12 @@ export class Starter {
 
   /** Whether the check needs no attempt of its own, because another verification has finished or begun its key. */
   share(verification: VerificationRecord, check: CheckRecord): boolean {
-    const { table, verdicts, attempts, unseen } = this.parts;
+    const { table, attempts, unseen } = this.parts;
     if (verification.plan.request.force) return false;
-    const known = verdicts.reusable(check.key);
-    const hasFallen =
-      known && unseen.changedSinceUse(verification.plan, check.key, table.task(verification, check)).length > 0;
-    const verdict = hasFallen ? undefined : known;
-    const attempt = verdict ? undefined : attempts.joinable({ ...check, workspace: verification.workspace });
+    const { plan, workspace } = verification;
+    const verdict = heldVerdict(this.parts, plan, check.key, () => table.task(verification, check));
+    const attempt =
+      verdict || unseen.isOutrun(workspace, check.key) ? undefined : attempts.joinable({ ...check, workspace });
     if (verdict) table.updateCheck(verification, check, { source: 'reused', verdictId: verdict.id });
     if (attempt) table.updateCheck(verification, check, { source: 'joined', attemptId: attempt.id });
     return !!(verdict ?? attempt);

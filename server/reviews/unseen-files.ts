@@ -1,34 +1,22 @@
-import { createHash, type Hash } from 'node:crypto';
-import { lstatSync, readdirSync, realpathSync } from 'node:fs';
-import { posix } from 'node:path';
+import { realpathSync } from 'node:fs';
 import type { Store } from '../store/store.ts';
-import { paced, Turns, takingTurns } from '../workspace/pace.ts';
+import { paced, Turns } from '../workspace/pace.ts';
 import type { Snapshots, Source } from '../workspace/snapshots/snapshots.ts';
-import { stampOf } from '../workspace/snapshots/tree-listing.ts';
 import { Workspace } from '../workspace/workspace.ts';
-import { type Inputs, touches } from './inputs.ts';
-import { isOfWorkingTree, type Plan, type Task } from './task.ts';
+import { touches } from './inputs.ts';
+import { isOfWorkingTree, type Job, type Plan, type Task } from './task.ts';
+import { stampsOf } from './unseen-stamps.ts';
 
-/** What git, editors and file managers keep for themselves, and rewrite all day. */
-const BOOKKEEPING = /^(\.git|\.idea|\.DS_Store|\..+\.sw[op])$/;
+/** Builds are incremental, so they do not write these at every run. */
+const BUILD_OUTPUT = /(^|\/)((dist|build|out|target|obj|coverage|\.(next|nuxt|turbo|gradle|cache))\/|[^/]+\.log)$/;
 
-// What cannot be read, or has just gone, is empty to a command too.
-
-function childrenOf(folder: string): string[] {
-  try {
-    const children = readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !BOOKKEEPING.test(name));
-    return children.map((child) => folder + child.name + (child.isDirectory() ? '/' : ''));
-  } catch {
-    return [];
-  }
-}
-
-function stampAt(path: string): string {
-  try {
-    return stampOf(lstatSync(path));
-  } catch {
-    return '';
-  }
+/** A stretch of time in which one command eval or more runs in a workspace. */
+interface Spell {
+  /** The generation that each running command started with, by its job. */
+  running: Map<Job, number>;
+  evals: Set<string>;
+  /** Each path that has changed, and whether it counts as output. */
+  changed: Map<string, boolean>;
 }
 
 /**
@@ -37,14 +25,12 @@ function stampAt(path: string): string {
  */
 export class UnseenFiles {
   private readonly turns = new Turns();
-  /** How many commands are running, by workspace. */
-  private readonly running = new Map<string, number>();
+  private readonly spells = new Map<string, Spell>();
 
   constructor(
     private readonly home: string,
     private readonly store: Store,
     private readonly snapshots: Snapshots,
-    private readonly inputs: Inputs,
   ) {}
 
   /** Called just after a snapshot of the working tree. */
@@ -52,21 +38,25 @@ export class UnseenFiles {
     return this.turns.take(source.root, () => this.record(source));
   }
 
-  /** Takes what changes meanwhile for the command's own output. `run` is given the generation that it starts with. */
-  async during<Result>(source: Source, run: (generation: number) => Promise<Result>): Promise<Result> {
-    const { root } = source;
-    const count = () => this.running.get(root) ?? 0;
-    const record = () => this.inputs.now(source).then(() => this.record(source));
-    await this.turns.take(root, async () => {
-      if (count() === 0) await record();
-      this.running.set(root, count() + 1);
+  /** Called just after a snapshot, and `run` ends with one. It is given the generation that it starts with. */
+  async during<Result>(job: Job, run: (generation: number) => Promise<Result>): Promise<Result> {
+    const { workspace: root, denyRead } = job;
+    const spell = await this.turns.take(root, async () => {
+      if (!this.spells.has(root)) await this.record({ root, denyRead });
+      const joined: Spell = this.spells.get(root) ?? { running: new Map(), evals: new Set(), changed: new Map() };
+      joined.running.set(job, this.generationOf(root));
+      joined.evals.add(job.eval);
+      this.spells.set(root, joined);
+      return joined;
     });
     try {
       return await run(this.generationOf(root));
     } finally {
       await this.turns.take(root, async () => {
-        if (count() > 1) this.running.set(root, count() - 1);
-        else await record().finally(() => this.running.delete(root));
+        spell.running.delete(job);
+        if (spell.running.size > 0) return;
+        await this.record({ root, denyRead }).finally(() => this.spells.delete(root));
+        this.rememberWrites(root, spell);
       });
     }
   }
@@ -76,14 +66,24 @@ export class UnseenFiles {
   }
 
   /** What has changed in a command's scope since it ran here. A GREEN from elsewhere counts from its first use. */
-  changedSinceUse({ request }: Plan, key: string, { kind, scope }: Task): string[] {
-    if (kind !== 'command' || !isOfWorkingTree(request)) return [];
+  changedSinceUse({ request }: Plan, key: string, task: Task): string[] {
+    if (task.kind !== 'command' || !isOfWorkingTree(request)) return [];
     const { workspace } = request;
     const use = 'SELECT generation FROM command_uses WHERE workspace = ? AND key = ?';
     const since = this.store.get<{ generation: number }>(use, workspace, key)?.generation;
     if (since === undefined) this.ranWith(workspace, key, this.generationOf(workspace));
+    return since === undefined ? [] : this.changedSince(workspace, since, task);
+  }
+
+  /** Whether the latest running command of this key started with other files than there are now. */
+  isOutrun(workspace: string, key: string): boolean {
+    const latest = [...(this.spells.get(workspace)?.running ?? [])].findLast(([job]) => job.key === key);
+    return !!latest && this.changedSince(workspace, latest[1], latest[0].task).length > 0;
+  }
+
+  private changedSince(workspace: string, generation: number, { scope }: Task): string[] {
     const sql = 'SELECT path FROM unseen_files WHERE workspace = ? AND generation > ?';
-    const paths = this.store.all<{ path: string }>(sql, workspace, since ?? Infinity).map(({ path }) => path);
+    const paths = this.store.all<{ path: string }>(sql, workspace, generation).map(({ path }) => path);
     return paths.filter((path) => touches(scope, path.replace(/\/$/, ''), path.endsWith('/')));
   }
 
@@ -94,41 +94,40 @@ export class UnseenFiles {
 
   private async record(source: Source): Promise<void> {
     const { root, denyRead } = source;
-    const stamps = await this.stamps(source);
+    const stamps = await stampsOf(root, await this.snapshots.lacking(source), realpathSync.native(this.home));
+    const made = new Set(stamps.keys());
     const sql = 'SELECT path, stamp FROM unseen_files WHERE workspace = ?';
     for (const { path, stamp } of this.store.all<{ path: string; stamp: string }>(sql, root)) {
+      if (stamp) made.delete(path);
       if (stamp === (stamps.get(path) ?? '')) stamps.delete(path);
       else if (!stamps.has(path)) stamps.set(path, '');
     }
     const sight = new Workspace(root, { denyRead, hidden: [] });
-    const next = this.generationOf(root) + 1;
+    const [spell, next] = [this.spells.get(root), this.generationOf(root) + 1];
     await paced(stamps, ([path, stamp]) => {
-      const isOutput = this.running.has(root) && sight.shows(path.replace(/\/$/, ''), path.endsWith('/'));
+      if (spell && !spell.changed.has(path) && sight.shows(path.replace(/\/$/, ''), path.endsWith('/'))) {
+        // Nothing says who wrote it. A command does the same at every run, and a person does not.
+        spell.changed.set(path, made.has(path) || BUILD_OUTPUT.test(path) || this.wasWritten(root, spell, path));
+      }
       this.store.run(
         `INSERT INTO unseen_files VALUES (?, ?, ?, ?)
          ON CONFLICT DO UPDATE SET stamp = excluded.stamp, generation = max(generation, excluded.generation)`,
-        ...[root, path, stamp, isOutput ? 0 : next],
+        ...[root, path, stamp, spell?.changed.get(path) ? 0 : next],
       );
     });
   }
 
-  /** Of each file outside the snapshot, or of its topmost folder that the snapshot has nothing of. It reads no content. */
-  private async stamps(source: Source): Promise<Map<string, string>> {
-    const state = `${realpathSync.native(this.home)}/`;
-    const stamps = new Map<string, string>();
-    const turn = takingTurns();
-    for (const top of await this.snapshots.lacking(source)) {
-      if (BOOKKEEPING.test(posix.basename(top))) continue;
-      let hash: Hash | undefined;
-      const paths = [`${source.root}/${top}`];
-      for (const path of paths) {
-        if (turn.isOver()) await turn.next();
-        if (path === state) continue;
-        if (path.endsWith('/')) for (const child of childrenOf(path)) paths.push(child);
-        else hash = (hash ?? createHash('sha1')).update(`${stampAt(path)} ${path}\0`);
-      }
-      if (hash) stamps.set(top, hash.digest('hex'));
+  /** Whether it also changed during the last run of one of these evals. */
+  private wasWritten(workspace: string, { evals }: Spell, path: string): boolean {
+    const sql = 'SELECT 1 FROM command_writes WHERE workspace = ? AND eval = ? AND path = ?';
+    return [...evals].some((id) => this.store.get(sql, workspace, id, path));
+  }
+
+  private rememberWrites(workspace: string, { evals, changed }: Spell): void {
+    const paths = JSON.stringify([...changed.keys()]);
+    for (const id of evals) {
+      this.store.run('DELETE FROM command_writes WHERE workspace = ? AND eval = ?', workspace, id);
+      this.store.run('INSERT INTO command_writes SELECT ?, ?, value FROM json_each(?)', workspace, id, paths);
     }
-    return stamps;
   }
 }

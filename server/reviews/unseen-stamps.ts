@@ -1,0 +1,50 @@
+import { createHash, type Hash } from 'node:crypto';
+import { lstatSync, readdirSync } from 'node:fs';
+import { takingTurns } from '../workspace/pace.ts';
+import { stampOf } from '../workspace/snapshots/tree-listing.ts';
+
+/** What git, editors and file managers keep for themselves, and caches, on which no result depends. */
+const BOOKKEEPING = new RegExp(
+  `/(${[
+    '\\.git|\\.idea|\\.DS_Store|\\.[^/]+\\.sw[op]',
+    '__pycache__|\\.(pytest|mypy|ruff)_cache|\\.eslintcache|[^/]+\\.tsbuildinfo',
+    'node_modules/\\.(cache|vite|vite-temp|tmp)',
+  ].join('|')})/?$`,
+);
+
+/** Of each file, or of all that is in a folder, whose path ends in a slash. It reads no content. */
+export async function stampsOf(root: string, tops: string[], stateFolder: string): Promise<Map<string, string>> {
+  const stamps = new Map<string, string>();
+  const turn = takingTurns();
+  for (const top of tops) {
+    let hash: Hash | undefined;
+    const paths = [`${root}/${top}`];
+    for (const path of paths) {
+      if (turn.isOver()) await turn.next();
+      if (path === `${stateFolder}/` || BOOKKEEPING.test(path)) continue;
+      if (path.endsWith('/')) for (const child of childrenOf(path)) paths.push(child);
+      else hash = (hash ?? createHash('sha1')).update(`${stampAt(path)} ${path}\0`);
+    }
+    if (hash) stamps.set(top, hash.digest('hex'));
+  }
+  return stamps;
+}
+
+// What cannot be read, or has just gone, is empty to a command too.
+
+function childrenOf(folder: string): string[] {
+  try {
+    const children = readdirSync(folder, { withFileTypes: true });
+    return children.map((child) => folder + child.name + (child.isDirectory() ? '/' : ''));
+  } catch {
+    return [];
+  }
+}
+
+function stampAt(path: string): string {
+  try {
+    return stampOf(lstatSync(path));
+  } catch {
+    return '';
+  }
+}
