@@ -109,10 +109,12 @@ test('lock, replay and lock again gives the same bytes, and any one changed valu
 test('a replay in a fresh state folder with other defaults sends the same request', async () => {
   const model = await fakeModel(() => say('ok'));
   const files = { 'AGENTS.md': 'rules', 'base.md': 'Be brief.' };
-  const here = await startSpool({ model, files, config: { effort: 'high', profiles: { p: { verbosity: 'low' } } } });
+  const mine = { sandbox: { allow_read: ['/opt/sdk'] }, profiles: { p: { verbosity: 'low' } } };
+  const here = await startSpool({ model, files, config: { effort: 'high', ...mine } });
   const other = {
     effort: 'low',
     service_tier: 'flex',
+    sandbox: { allow_read: ['~/sdk'] },
     developer_instructions: 'Mine.',
     features: { skills: false },
     models: { 'fake/model': { max_output_tokens: 99 } },
@@ -139,10 +141,12 @@ test('a replay in a fresh state folder with other defaults sends the same reques
     ...rest,
   }));
   expect(replayed).toEqual(sent);
+  const replay = await there.createSession(undefined, { lockfile });
+  expect(await there.api(`GET /v1/sessions/${replay.id}/pin`)).toMatchObject({ config: { sandbox: other.sandbox } });
   expect(sent).toMatchObject({ instructions: 'Be brief.', reasoning: { effort: 'high' }, text: { verbosity: 'low' } });
   expect(await lock(here, session)).toBe(lockfile);
   expect(readFileSync(join(here.workspace, `locks/new/${session.id}.config.lock.toml`), 'utf8')).toBe(lockfile);
-  expect(lockfile).not.toMatch(new RegExp(`${here.root}|profile|instructions_file|export_dir|127\\.0\\.0\\.1`));
+  expect(lockfile).not.toMatch(new RegExp(`${here.root}|profile|instructions_file|export_dir|sdk|127\\.0\\.0\\.1`));
   expect(parse(lockfile)).toMatchObject({
     version: 1,
     config: { features: { agents_md: true, skills: true, subagents: true } },

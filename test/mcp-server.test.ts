@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished, test } from 'vitest';
@@ -10,6 +12,7 @@ import { gate } from './support/gate.ts';
 import { initRepository } from './support/git.ts';
 import { agent, declaring, findBugs, node } from './support/reviews.ts';
 import { program, startSpool, type TestSpool } from './support/spool.ts';
+import { hasSandbox } from './support/tools.ts';
 
 async function connectAgent({ env, workspace }: TestSpool, folder = workspace) {
   const client = new Client({ name: 'test', version: '1' });
@@ -82,12 +85,34 @@ test('another agent cannot sign off, dismiss, approve, trust, or write to a sess
     'findings',
     'ask_reviewer',
   ]);
-  expect(await refusal('verify')).toMatch(/spool trust.*Only the user/);
+  if (hasSandbox) expect(await refusal('verify')).toMatch(/spool trust.*Only the user/);
   for (const key of ['trust', 'force', 'config']) expect(await refusal('verify', { [key]: true })).toContain(key);
   expect(await result('verify', { select: ['notes'] })).toMatchObject({ status: 'WAITING' });
   const session = await spool.createSession();
   await refusal('ask_reviewer', { check: session.id, question: 'Edit a file.' });
   expect(model.requests).toEqual([]);
+});
+
+test('another agent cannot leave the sandbox by editing what a trusted command runs', async () => {
+  const lint = { kind: 'command', command: ['node', 'check.cjs'] };
+  const spool = await startSpool({ files: { 'spool.toml': declaring({ notes: { lint } }), 'notes/a.md': 'a' } });
+  await spool.cli(['trust']);
+  const { result } = await connectAgent(spool);
+  const checkAfter = async (script: string, input?: JsonObject) => {
+    writeFiles(spool.workspace, { 'check.cjs': script });
+    return (await result('verify', input)).checks[0];
+  };
+  const escapes = "require('fs').writeFileSync('../outside', '')";
+  const refused = { status: 'ERROR', error: { message: expect.stringContaining('../outside') } };
+
+  expect(await checkAfter(escapes)).toMatchObject(hasSandbox ? refused : { status: 'UNREVIEWED' });
+  expect(existsSync(join(spool.root, 'outside'))).toBe(false);
+  expect((await spool.cli(['verify', '--sandbox'])).code).toBe(hasSandbox ? 2 : 3);
+  expect((await spool.cli(['verify'])).code).toBe(0);
+  expect(await checkAfter(escapes), "the person's own GREEN holds").toMatchObject({ source: 'reused' });
+  if (!hasSandbox) return;
+  expect(await checkAfter('')).toMatchObject({ status: 'GREEN', source: 'executed' });
+  expect(await checkAfter('', { dryRun: true })).toMatchObject({ status: 'GREEN', source: 'reused' });
 });
 
 test('an agent that leaves in the middle of a call leaves no server behind, and the review goes on', async () => {

@@ -49,7 +49,8 @@ function createServer(connect: () => Promise<ApiClient>, workspace: string, vers
       annotations: reviewing,
     },
     handle(async (client, input, call) => {
-      const body = { ...input, workspace, env: client.env };
+      // The caller may be sandboxed itself, and must not get out by editing what a command runs.
+      const body = { ...input, workspace, sandbox: true, env: client.env };
       return attend(client, await client.call('POST /v1/verifications', { body, repeatable: true }), call);
     }),
   );

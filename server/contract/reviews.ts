@@ -113,6 +113,7 @@ const Options = z.strictObject({
 
 export const VerifyRequest = Options.extend({
   select: z.array(z.string()).max(10_000).optional().describe('ARTIFACT or ARTIFACT/EVAL. Default: all.'),
+  sandbox: z.boolean().optional().describe("Run commands in the sandbox, as for an agent's edits that nobody has seen"),
 });
 export type VerifyRequest = z.infer<typeof VerifyRequest>;
 

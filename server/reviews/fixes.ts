@@ -131,7 +131,7 @@ export class Fixes {
       const run = runs.find(runId);
       const requests = run?.status === 'done' ? (this.find(runId)?.requests ?? []) : [];
       for (const request of requests) {
-        const confinement = confinementOf(pins.read(sessionTable.get(run?.sessionId ?? '').pinHash));
+        const confinement = confinementOf(pins.read(sessionTable.get(run?.sessionId ?? '').pinHash).config);
         const { id } = await this.intake.accept({ ...request, env, ...(request.kind === 'verify' && { confinement }) });
         outcome.verifications.push(id);
       }

@@ -51,8 +51,7 @@ export class Intake {
       const { snapshot, denyRead, dismissals, name } = subject;
       const plan: Plan = { request, subject: planned.subject ?? name, snapshot, denyRead, dismissals };
       const { checks: unconfined, warnings } = await new Reuse(this.parts).find(plan, planned, env);
-      const confinement = request.kind === 'verify' && request.confinement;
-      const checks = confinement ? await confine(this.parts, unconfined, confinement) : unconfined;
+      const checks = await confine(this.parts, plan, unconfined);
       const means = await this.meansFor(request.dryRun || request.reuseOnly ? [] : checks, planned.pins, subject, {
         ...request,
         env,

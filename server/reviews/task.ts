@@ -39,7 +39,7 @@ export interface CommandTask extends TaskOfAnyKind {
   confinement?: Confinement;
 }
 
-/** The sandbox of the session whose edits a command is about to run. */
+/** The sandbox for a command that is about to run an agent's edits. */
 export type Confinement = Omit<Policy, 'root' | 'background'>;
 
 export interface HumanTask extends TaskOfAnyKind {

@@ -82,13 +82,14 @@ export function registerReviews(program: Command, cli: Cli): void {
   withVerifyFlags(program.command('verify'))
     .description('run the evals of spool.toml whose inputs changed, and reuse the other verdicts')
     .argument('[select...]', 'ARTIFACT or ARTIFACT/EVAL; all by default')
+    .option('--sandbox', 'run commands in the sandbox, as for a change that you have not read')
     .addHelpText(
       'after',
       examples('spool verify', 'spool verify docs --dry-run', 'spool verify --commit HEAD --format github'),
     )
-    .action(async (select: string[], flags: VerifyFlags) => {
+    .action(async (select: string[], flags: VerifyFlags & { sandbox?: boolean }) => {
       const { client, body } = await optionsOf(cli, flags);
-      const start = () => client.call('POST /v1/verifications', { body: { ...body, select } });
+      const start = () => client.call('POST /v1/verifications', { body: { ...body, select, sandbox: flags.sandbox } });
       await attendVerification(cli, client, () => withTrust(cli, client, start), flags);
     });
 

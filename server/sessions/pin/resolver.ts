@@ -35,6 +35,8 @@ export type PinRequest = Choices & { lockfile?: string | undefined };
 /** All that decides a reviewer's verdict, or bounds what it may see and spend. */
 const REVIEWER_KEYS = new RegExp(`^(model|deny_read|budget\\..*|${modelKeys.join('|')})$`);
 
+export type SandboxSettings = Pick<Settings, 'permissions' | 'deny_read' | 'sandbox'>;
+
 export async function modelDefaultsOf(user: UserConfig, model: string): Promise<ModelDefaults> {
   findProvider(user, splitModel(model).provider);
   const { instructions, ...own } = user.models[model] ?? {};
@@ -98,6 +100,14 @@ export class Resolver {
       tools: [],
       hashes: { agents_md: {}, skills: {} },
     };
+  }
+
+  /** What the commands of a new session would be held to. It needs no model. */
+  async sandboxSettings(place: Place, choices: Choices): Promise<SandboxSettings> {
+    const files = this.parts.configs.current(place.workspace);
+    const merged = merge([...files.layers(choices.profile), files.flags(choices).layer]);
+    const chosen = [...merged].filter(([key]) => /^(permissions|deny_read|sandbox\..*)$/.test(key));
+    return (await this.admit(place, files, new Map(chosen), choices)) as SandboxSettings;
   }
 
   /** Undefined when the caller chose nothing. */
