@@ -221,6 +221,8 @@ CREATE TABLE changes (
   files TEXT,
   -- JSON: what a person should know about this record, such as a file too large to be in it.
   notices TEXT NOT NULL DEFAULT '[]',
+  -- JSON: the paths of those files whose change may be a person's, which undo asks about.
+  unsure TEXT NOT NULL DEFAULT '[]',
   -- For a call, the number of the undo that reverted it. For an undo, its own: 1, 2, … in its top session.
   undo INTEGER,
   -- A hash of the files after, less one of the files before. A session's sum stands for the state of its work.

@@ -1,4 +1,4 @@
-// A person goes on working in the workspace while a sandboxed command runs there.
+// A person goes on working in the workspace while a command runs there.
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
@@ -46,7 +46,8 @@ describe.runIf(hasSandbox && process.platform === 'linux')('while a command runs
     const { files: changed, notices } = await diff(session);
     expect(changed.map(({ path }) => path).join()).toBe('edited,gone,mode,new é,new/a,old/a,real/b,target');
     expect(notices.join()).toContain('count as yours: real/made, removed, replaced, saved.');
-    await undo(session);
+    // On a busy machine it asks about the mode.
+    await undo(session, { force: true });
     const { removed: _, ...kept } = before;
     const [mine, flag] = [expect.stringContaining('person'), expect.any(String)];
     expect(readTree(root)).toEqual({
@@ -83,19 +84,18 @@ describe.runIf(hasSandbox && process.platform === 'linux')('while a command runs
     expect(readTree(root).a).not.toContain('agent');
   });
 
-  test("writes whose reports were dropped are still the command's", async () => {
+  test("writes whose reports were dropped are still the command's, once a person says so", async () => {
     const { spool, root, start, undo } = await startAgent({ '.gitignore': '*.flag\n' }, sandboxed);
     const session = await spool.createSession();
-    const command = `${pause('go')}; for n in $(seq 600); do : > "f$n"; done; touch done.flag`;
+    const command = `sleep 1; ${pause('go')}; for n in $(seq 600); do : > "f$n"; done; touch done.flag`;
     const run = await start(session, [['shell', { command }]]);
     await atPause(root, 'go', () => process.kill(spool.daemon.pid, 'SIGSTOP'));
     await eventually(() => expect(existsSync(join(root, 'done.flag'))).toBe(true));
     process.kill(spool.daemon.pid, 'SIGCONT');
     await spool.wait(run);
 
-    const { files, notices } = await undo(session);
-    expect(files).toHaveLength(600);
-    expect(notices.join()).toMatch(/count as its own even if you changed them: f\d+/);
+    await expect(undo(session)).rejects.toThrow(/undo_unsure.*The change to f\d+/);
+    expect((await undo(session, { force: true })).files).toHaveLength(600);
   });
 
   test('after a crash has ended it, what a person saves before the restart stays theirs', async () => {
@@ -115,7 +115,8 @@ describe.runIf(hasSandbox && process.platform === 'linux')('while a command runs
     await spool.start();
     await spool.wait(run);
 
-    expect((await undo(session)).files).toEqual([{ path: 'made', action: 'removed' }]);
+    await expect(undo(session)).rejects.toThrow('The change to made may be yours');
+    expect((await undo(session, { force: true })).files).toEqual([{ path: 'made', action: 'removed' }]);
   });
 
   test('replacing a hidden or protected file in the workspace stops it', async () => {
@@ -176,5 +177,31 @@ describe.runIf(hasSandbox && process.platform === 'linux')('while a command runs
 
     expect(await session.resultsOf(run)).toEqual([failure(/^opentouch: .*Read-only.*\n\[Exit code 1/)]);
     expect(readdirSync(spool.root).sort()).toEqual([...names, '.npmrc'].sort());
+  });
+});
+
+test('where nothing reports who wrote a file, undo asks before it reverts what changed during a long command', async () => {
+  const files = { '.gitignore': '*.flag\n', mine: 'first', edited: 'first' };
+  const { spool, root, start, act } = await startAgent(files);
+  const session = await spool.createSession();
+  const undo = (...flags: string[]) => spool.cli(['session', 'undo', session.id, ...flags]);
+  await act(session, [['edit', { path: 'edited', old: 'first', new: 'agent' }]]);
+  const run = await start(session, [['shell', { command: `touch made; sleep 1; ${pause('go')}` }]]);
+  await atPause(root, 'go', () => writeFiles(root, { mine: 'person' }));
+  await spool.wait(run);
+  const before = readTree(root);
+
+  expect(await undo()).toMatchObject({ code: 3, stderr: expect.stringMatching(/made, mine may be yours.*--force/s) });
+  expect((await undo('--dry-run')).stderr).toContain('may be yours: made, mine.');
+  expect(readTree(root)).toEqual(before);
+  expect((await undo('--skip', 'mine', '--force')).stdout).toMatch(/^restored +edited\nremoved +made\nUndid/);
+  expect(readTree(root).mine).toContain('person');
+  expect((await undo('--redo')).code).toBe(0);
+
+  // On a busy machine a first try may not be brief.
+  await eventually(async () => {
+    const brief = await spool.createSession();
+    await act(brief, [['shell', { command: 'echo more >> made' }]]);
+    expect((await spool.cli(['session', 'undo', brief.id])).stdout).toMatch(/^restored +made/);
   });
 });

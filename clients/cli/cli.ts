@@ -103,7 +103,7 @@ export class Cli {
   }
 
   fail(problem: Problem): void {
-    process.exitCode = problem.code === 'needs_trust' ? exitCodes.needsPerson : exitCodes.error;
+    process.exitCode = ['needs_trust', 'undo_unsure'].includes(problem.code) ? exitCodes.needsPerson : exitCodes.error;
     if (this.json) process.stdout.write(`${jsonText({ error: problem })}\n`);
     else this.explain('error', problem);
   }

@@ -52,6 +52,9 @@ export async function ask(prompt: string, signal?: AbortSignal): Promise<string 
   return value?.trim();
 }
 
+export const confirm = async (question: string): Promise<boolean> =>
+  /^y(es)?$/i.test((await ask(`${question} [y/N] `)) ?? '');
+
 /** One line from a terminal, without showing it; or all of a pipe. */
 export async function readSecret(prompt: string): Promise<string> {
   if (!process.stdin.isTTY) return readStdin();

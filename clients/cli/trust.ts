@@ -2,7 +2,7 @@ import { hasCode } from '../sdk/error.ts';
 import type { Client, Grant, SpoolError } from '../sdk/index.ts';
 import { unmasked } from '../sdk/unmasked.ts';
 import type { Cli } from './cli.ts';
-import { ask, canAsk } from './input.ts';
+import { canAsk, confirm } from './input.ts';
 import { err, jsonText, oneLine, type Paint } from './terminal/text.ts';
 
 /** Each value is shown whole: a person trusts what they see. */
@@ -14,7 +14,7 @@ export const grantsText = (grants: Grant[], paint: Paint): string =>
     )
     .join('\n');
 
-export const confirmTrust = async (): Promise<boolean> => /^y(es)?$/i.test((await ask('Trust this? [y/N] ')) ?? '');
+export const confirmTrust = (): Promise<boolean> => confirm('Trust this?');
 
 /** Makes the call. If it needs trust and a person is at the terminal, asks them and makes it again. */
 export async function withTrust<Result>(

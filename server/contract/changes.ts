@@ -41,6 +41,7 @@ export const UndoRequest = z.strictObject({
     .optional()
     .describe('Whether to take back the latest undo instead. Default: only if nothing else is left to undo.'),
   skip: z.array(z.string()).optional().describe('Files and folders to leave as they are, from the root'),
+  force: z.boolean().optional().describe("Also revert changes that may be a person's, as `undo_unsure` lists them"),
   dryRun: z.boolean().optional(),
 });
 export type UndoRequest = z.infer<typeof UndoRequest>;

@@ -26,6 +26,7 @@ export const errorStatus = {
   lockfile_mismatch: 409,
   already_answered: 409,
   undo_conflict: 409,
+  undo_unsure: 409,
   session_removed: 410,
   snapshot_missing: 410,
   too_large: 413,

@@ -7,7 +7,7 @@ import type { Findings } from './findings.ts';
 import type { Intake } from './intake.ts';
 import type { Parts } from './parts.ts';
 import type { Request } from './task.ts';
-import { parsing } from './verification-table.ts';
+import { parsing } from '../store/rows.ts';
 
 interface FixRecord {
   findings: string[];

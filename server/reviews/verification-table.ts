@@ -1,6 +1,7 @@
 import type { Problem, Usage } from '../contract/common.ts';
 import type { EvalKind, Priority, Source, VerificationSummary } from '../contract/reviews.ts';
 import type { RunStatus, Wait } from '../contract/runs.ts';
+import { parsing } from '../store/rows.ts';
 import type { Store } from '../store/store.ts';
 import { checkIdOf } from './names.ts';
 import { DEFAULT_RED_AT, type Means, type Plan, type PlannedCheck, type Task } from './task.ts';
@@ -46,14 +47,6 @@ export interface CheckRecord {
 
 export type NewCheck = PlannedCheck & { found?: { source: Source; verdictId: string } | undefined };
 type CheckChange = Partial<Pick<CheckRecord, 'source' | 'attemptId' | 'verdictId' | 'error' | 'filesChanged'>>;
-
-/** Makes a row whose `columns` hold JSON, or null, into a record. */
-export const parsing =
-  <Parsed>(...columns: (keyof Parsed & string)[]) =>
-  (row: Record<string, unknown>): Parsed => {
-    for (const column of columns) row[column] &&= JSON.parse(row[column] as string);
-    return row as Parsed;
-  };
 
 /** The rows of verifications and of their checks. */
 export class VerificationTable {

@@ -33,6 +33,8 @@ export async function startAgent(files: Files = {}, config: JsonObject = {}) {
       expect((await spool.eventsOfType(session, 'tool_result')).filter(({ failed }) => failed)).toEqual([]);
     },
     diff: ({ id }: Id, run?: string) => spool.api<Diff>(`GET /v1/sessions/${id}/diff${run ? `?run=${run}` : ''}`),
-    undo: ({ id }: Id, body: UndoRequest = {}) => spool.api<UndoResult>(`POST /v1/sessions/${id}/undo`, body),
+    /** On a busy machine any command outside the sandbox may take long enough for undo to ask. */
+    undo: ({ id }: Id, body: UndoRequest = {}) =>
+      spool.api<UndoResult>(`POST /v1/sessions/${id}/undo`, { force: !config.permissions, ...body }),
   };
 }

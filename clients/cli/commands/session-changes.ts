@@ -2,7 +2,9 @@ import { realpathSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { ChangedFile, UndoResult } from '../../../server/contract/changes.ts';
-import type { Session } from '../../sdk/index.ts';
+import { hasCode } from '../../sdk/error.ts';
+import { canAsk, confirm } from '../input.ts';
+import type { Session, SpoolError } from '../../sdk/index.ts';
 import type { Cli } from '../cli.ts';
 import { examples, SESSION } from '../help.ts';
 import { collect } from '../settings.ts';
@@ -43,6 +45,12 @@ export function undoText({ sessionId, redo, dryRun, files }: UndoResult): string
   return lines.join('\n');
 }
 
+function confirmUnsure({ details }: SpoolError): Promise<boolean> {
+  const list = (details as { paths: string[] }).paths.map((path) => `  ${oneLine(path)}\n`);
+  process.stderr.write(`These changed during a call, and nothing says whether it or you wrote them:\n${list.join('')}`);
+  return confirm('Revert them too?');
+}
+
 export function registerChanges(group: Command, cli: Cli): void {
   group
     .command('diff')
@@ -68,15 +76,21 @@ export function registerChanges(group: Command, cli: Cli): void {
     .option('--run <run>', RUN)
     .option('--redo', 'take back the last undo')
     .option('--skip <path>', 'leave this file or folder as it is; repeatable', collect)
+    .option('--force', 'also revert changes that may be yours, without asking')
     .option('--dry-run', 'list the files, and change nothing')
     .addHelpText('after', examples('spool session undo last', 'spool session undo 3f2a --run 2 --skip README.md'))
-    .action(async (id: string, flags: { run?: string; redo?: true; skip?: string[]; dryRun?: true }) => {
+    .action(async (id: string, flags: { run?: string; redo?: true; skip?: string[]; force?: true; dryRun?: true }) => {
       const { client, session, params } = await cli.open(id);
       // Inside the workspace a path is from the current folder, as in git. Elsewhere it is from the root.
       const here = realpathSync(cli.path());
       const from = `${here}/`.startsWith(`${session.workspace}/`) ? here : session.workspace;
       const skip = flags.skip?.map((path) => relative(session.workspace, resolve(from, path)) || '.');
-      const result = await client.call('POST /v1/sessions/:id/undo', { params, body: { ...flags, skip } });
+      const undo = (force = flags.force) =>
+        client.call('POST /v1/sessions/:id/undo', { params, body: { ...flags, skip, force } });
+      const result = await undo().catch(async (error) => {
+        if (hasCode(error, 'undo_unsure') && !cli.json && canAsk() && (await confirmUnsure(error))) return undo(true);
+        throw error;
+      });
       await cli.print(result, () => undoText(result));
       if (!cli.json) for (const notice of result.notices) cli.note(notice);
     });

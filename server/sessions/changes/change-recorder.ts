@@ -15,13 +15,15 @@ const IGNORED = "A command's changes to files that git ignores or deny_read hide
 const OUTSIDE = 'A file outside the workspace was written, and is not covered.';
 const SHARED = 'A command ran while another session changed files here, so a change may be listed under the wrong one.';
 const NOT_ITS_OWN = 'Changes that a command was not seen to make count as yours';
-const PRESUMED = 'Not all writes of a command could be followed, so these count as its own even if you changed them';
-const CUT = 'A crash cut a call, so what someone else changed around that time may count as its own.';
+const UNSURE = 'These changed during a call that was not seen to write them, so the change may be yours';
+
+/** A shorter call leaves a person no real chance to save a file in it, and most calls are shorter. */
+const BRIEF_MS = 1000;
 
 /** Records what tool calls do to files. Its caller gives it one call at a time for each workspace. */
 export class ChangeRecorder {
-  /** The open calls that this daemon began. */
-  private readonly live = new Set<number>();
+  /** The open calls that this daemon began, and when. */
+  private readonly live = new Map<number, number>();
   /** For each open call, what other calls have been found to change since it began. */
   private readonly meanwhile = new Map<number, TreeChange[]>();
   private readonly trails = new Map<number, CommandTrail>();
@@ -47,7 +49,7 @@ export class ChangeRecorder {
     this.store.write(() => {
       this.table.follow(topSessionId, paths ?? []);
       const id = this.table.open(author, opening);
-      this.live.add(id);
+      this.live.set(id, performance.now());
       if (log) this.trails.set(id, new CommandTrail(log, workspace));
     });
   }
@@ -71,19 +73,22 @@ export class ChangeRecorder {
   async close(open: OpenChange): Promise<void> {
     const { id, opening, ...author } = open;
     const others = this.othersThan(open);
-    const notices = [...(opening.inventory ? [IGNORED] : []), ...(this.isLive(id) ? [] : [CUT])];
+    const wasBrief = performance.now() - (this.live.get(id) ?? -Infinity) < BRIEF_MS;
+    const notices = opening.inventory ? [IGNORED] : [];
     if (!opening.inventory && opening.files.length === 0) notices.push(OUTSIDE);
     const trail = this.trailOf(open);
     const isOthersCommand = (other: OpenChange) =>
       other.opening.inventory && other.topSessionId !== author.topSessionId;
     let files: TreeChange[] | null = null;
+    let unsure: string[] = [];
     try {
       const { changes, uncovered } = await (trail ? this.endSpan(open, trail) : this.observe(open));
       if (uncovered.length > 0) notices.push(`Not covered, being too large or unreadable: ${some(uncovered)}.`);
       const divided = await (trail?.divide() ?? this.divideUnlogged(open, changes));
       files = divided.own;
       if (divided.others.length > 0) notices.push(`${NOT_ITS_OWN}: ${some(divided.others)}.`);
-      if (divided.presumed?.length) notices.push(`${PRESUMED}: ${some(divided.presumed)}.`);
+      unsure = wasBrief ? [] : divided.presumed;
+      if (unsure.length > 0) notices.push(`${UNSURE}: ${some(unsure)}.`);
       if (!trail && opening.inventory && files.length > 0 && others.some(isOthersCommand)) notices.push(SHARED);
     } catch (error) {
       notices.push(`What a call of ${author.runId} changed could not be recorded: ${messageOf(error)}`);
@@ -91,7 +96,7 @@ export class ChangeRecorder {
 
     this.store.write(() => {
       this.discard(open);
-      if (files?.length !== 0 || notices.length > 0) this.table.add(author, files, notices);
+      if (files?.length !== 0 || notices.length > 0) this.table.add(author, { files, notices, unsure });
     });
     for (const other of others) this.meanwhile.set(other.id, (this.meanwhile.get(other.id) ?? []).concat(files ?? []));
   }
@@ -111,15 +116,17 @@ export class ChangeRecorder {
 
   /** A file that was written after a crash had ended the command is not its work. */
   private async divideUnlogged(open: OpenChange, changes: TreeChange[]): Promise<Division> {
-    const { inventory, goneBy } = open.opening;
+    const { inventory, goneBy = Infinity } = open.opening;
+    const wasCut = !this.isLive(open.id);
+    if (!inventory && !wasCut) return { own: changes, others: [], presumed: [] };
     const all = inventory ? this.withoutOthers(open, changes) : changes;
-    if (!goneBy || this.isLive(open.id)) return { own: all, others: [] };
     const later = new Set<string>();
-    for (const { path } of all) {
+    for (const { path } of wasCut ? all : []) {
       const stats = await lstat(join(open.workspace, path)).catch(() => undefined);
       if (stats && stats.ctimeMs > goneBy) later.add(path);
     }
-    return { own: all.filter(({ path }) => !later.has(path)), others: [...later] };
+    const own = all.filter(({ path }) => !later.has(path));
+    return { own, others: [...later], presumed: own.map(({ path }) => path) };
   }
 
   private trailOf({ id }: OpenChange): CommandTrail | undefined {

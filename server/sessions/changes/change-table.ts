@@ -1,4 +1,5 @@
 import { crc32 } from 'node:zlib';
+import { parsing } from '../../store/rows.ts';
 import type { Store } from '../../store/store.ts';
 import type { Opening } from '../../workspace/snapshots/observation.ts';
 import type { TreeChange, Version } from '../../workspace/snapshots/snapshots.ts';
@@ -20,12 +21,17 @@ export interface OpenChange extends Author {
   opening: Opening & { goneBy?: number };
 }
 
-export interface Change extends Author {
-  id: number;
+interface Effects {
   /** Null if they could not be recorded. */
   files: TreeChange[] | null;
   notices: string[];
+  /** The paths whose change may be a person's. */
+  unsure: string[];
   undo: number | null;
+}
+
+export interface Change extends Author, Effects {
+  id: number;
 }
 
 /** A session with its sub-agents, or one run with its. */
@@ -58,12 +64,11 @@ export class ChangeTable {
   constructor(private readonly store: Store) {}
 
   open(author: Author, opening: Opening): number {
-    return this.insert(author, { opening: JSON.stringify(opening), files: null, notices: '[]', undo: null, weight: 0 });
+    return this.insert(author, JSON.stringify(opening), {});
   }
 
-  add(author: Author, files: TreeChange[] | null, notices: string[], undo: number | null = null): number {
-    const json = { files: files && JSON.stringify(files), notices: JSON.stringify(notices) };
-    return this.insert(author, { opening: null, ...json, undo, weight: weigh(files ?? []) });
+  add(author: Author, effects: Partial<Effects>): number {
+    return this.insert(author, null, effects);
   }
 
   setGoneBy(id: number, time: number): void {
@@ -144,13 +149,15 @@ export class ChangeTable {
     this.store.run(sql, notice, topSessionId);
   }
 
-  private insert(author: Author, values: Record<string, string | number | null>): number {
+  private insert(author: Author, opening: string | null, effects: Partial<Effects>): number {
+    const { files = null, notices = [], unsure = [], undo = null } = effects;
+    const json = { files: files && JSON.stringify(files), notices: JSON.stringify(notices), unsure: JSON.stringify(unsure) };
     const { lastInsertRowid } = this.store.run(
       `INSERT INTO changes (session_id, run_id, call_id, top_session_id, top_run_id, workspace, at,
-         opening, files, notices, undo, weight)
+         opening, files, notices, unsure, undo, weight)
        VALUES (:sessionId, :runId, :callId, :topSessionId, :topRunId, :workspace, :at,
-         :opening, :files, :notices, :undo, :weight)`,
-      { ...author, ...values },
+         :opening, :files, :notices, :unsure, :undo, :weight)`,
+      { ...author, ...json, opening, undo, weight: weigh(files ?? []) },
     );
     return Number(lastInsertRowid);
   }
@@ -162,9 +169,7 @@ export class ChangeTable {
   }
 
   private select(where: string, ...parameters: unknown[]): Change[] {
-    type Row = Omit<Change, 'files' | 'notices'> & { files: string | null; notices: string };
-    return this.store
-      .all<Row>(`SELECT ${AUTHOR}, files, notices, undo FROM changes WHERE ${where} ORDER BY id`, ...parameters)
-      .map((row) => ({ ...row, files: row.files && JSON.parse(row.files), notices: JSON.parse(row.notices) }));
+    const sql = `SELECT ${AUTHOR}, files, notices, unsure, undo FROM changes WHERE ${where} ORDER BY id`;
+    return this.store.all<Record<string, unknown>>(sql, ...parameters).map(parsing<Change>('files', 'notices', 'unsure'));
   }
 }

@@ -11,8 +11,8 @@ export interface Division {
   own: TreeChange[];
   /** The files that someone else changed. */
   others: string[];
-  /** Those of `own` that count as such only because reports may be missing. */
-  presumed?: string[];
+  /** The paths of `own` that the command was not seen to write. */
+  presumed: string[];
 }
 
 /**
@@ -62,8 +62,8 @@ export class CommandTrail {
         if (!this.sinceStart.has(path)) return;
         // A new file may have been ignored when it was written, and a mode can be changed with no report.
         const when: Span = before ? span : [0, span[1]];
-        if (this.log.wasSeenWriting(join(this.root, path), when) || before?.blob === after?.blob) own.push(change);
-        else if (this.log.hasGapIn(when)) {
+        if (this.log.wasSeenWriting(join(this.root, path), when)) own.push(change);
+        else if (before?.blob === after?.blob || this.log.hasGapIn(when)) {
           own.push(change);
           presumed.add(path);
         } else others.add(path);

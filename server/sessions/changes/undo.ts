@@ -39,7 +39,7 @@ export class Undo {
   async run(request: UndoRequest, onDone: (result: UndoResult) => void): Promise<UndoResult> {
     const { store, table } = this.parts;
     const { scope, topSessionId, root } = this.target;
-    const { skip = [], dryRun = false } = request;
+    const { skip = [], dryRun = false, force = false } = request;
     const standing = table.standing(scope);
     const isAnyLeft = (await byFile(filesOf(request.redo ? [] : standing))).size > 0;
     const redone = (request.redo ?? !isAnyLeft) ? table.lastUndo(scope) : null;
@@ -50,13 +50,14 @@ export class Undo {
     const files = plan.map(({ path, action }) => ({ path, action }));
     const result = { sessionId: scope.sessionId, redo: request.redo || redone !== null, dryRun, files, notices };
     if (dryRun || (redone === null && !isAnyLeft)) return result;
+    if (!force) requireSure(plan, reverted, scope);
 
     const number = redone ?? (table.lastUndo({ sessionId: topSessionId }) ?? 0) + 1;
     const changes = plan.map(({ action: _, ...change }) => change);
     const author = { sessionId: scope.sessionId, topSessionId, workspace: root, at: Date.now() };
     // On disk before the first write, so that even an undo cut by a crash can be taken back.
     const row =
-      redone === null && table.add({ ...author, runId: null, topRunId: null, callId: null }, changes, [], number);
+      redone === null && table.add({ ...author, runId: null, topRunId: null, callId: null }, { files: changes, undo: number });
     await store.committed();
     const foldersSince = reverted.reduce((earliest, { at }) => Math.min(earliest, at), Infinity);
     const lastCheck = () => this.requireUnchanged(changes);
@@ -120,6 +121,18 @@ function filesOf(changes: Change[]): TreeChange[] {
     const hint = 'Nothing was changed. `--run` undoes the other runs, one at a time.';
     throw new SpoolError('snapshot_missing', notices.join(' '), hint);
   });
+}
+
+function requireSure(plan: Planned[], reverted: Change[], { sessionId }: Scope): void {
+  const unsure = new Set(reverted.flatMap(({ unsure }) => unsure));
+  const paths = plan.map(({ path }) => path).filter((path) => unsure.has(path));
+  if (paths.length === 0) return;
+  throw new SpoolError(
+    'undo_unsure',
+    `The change to ${some(paths)} may be yours: it was made during a call, and nothing says by whom. Nothing was undone.`,
+    `\`spool session diff ${sessionId}\` shows it. Undo with \`--skip PATH\` to keep a file, or \`--force\` to revert these too.`,
+    { paths },
+  );
 }
 
 const conflict = (paths: string[]): SpoolError =>
