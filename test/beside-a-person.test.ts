@@ -119,13 +119,14 @@ describe.runIf(hasSandbox && process.platform === 'linux')('while a command runs
     expect((await undo(session, { force: true })).files).toEqual([{ path: 'made', action: 'removed' }]);
   });
 
-  test('replacing a hidden or protected file in the workspace stops it', async () => {
+  test('making or replacing a hidden or protected file in the workspace stops it, unless it does so itself', async () => {
     const { spool, openSession, path } = await setUpTools();
     initRepository(spool.workspace, { 'spool.toml': '' });
-    writeFiles(spool.workspace, { '.env': 'old', 'app/tls.key': 'old' });
+    writeFiles(spool.workspace, { '.env': 'old', 'app/tls.key': 'old', 'lib/a': '' });
     const session = await openSession();
     const replacements: Record<string, () => void> = {
       '.env': () => saveAsEditorsDo(path('.env'), 'hush'),
+      'lib/.env.local': () => writeFileSync(path('lib/.env.local'), 'hush'),
       '.git/config': () => git(spool.workspace, 'config', 'user.name', 'B'),
       'spool.toml': () => rmSync(path('spool.toml')),
       'app/tls.key': () => {
@@ -140,7 +141,9 @@ describe.runIf(hasSandbox && process.platform === 'linux')('while a command runs
       expect(await session.resultsOf(run)).toEqual([failure(new RegExp(`Stopped, because ${name} was replaced`))]);
     }
 
-    const started = textOf(await session.shell(`${pause('later')}; cat .env`, { background: true }));
+    const makes = `${pause('own')}; ln -s app link; touch a.pem link/b.pem c && mv c c.key; sleep 0.3`;
+    const started = textOf(await session.shell(`${makes}; ${pause('later')}; cat .env`, { background: true }));
+    writeFiles(spool.workspace, { 'own.flag': '' });
     await eventually(() => expect(existsSync(path('at-later.flag'))).toBe(true));
     saveAsEditorsDo(path('.env'), 'hush');
     const ending = await session.call('output', { id: /id="(\w+)"/.exec(started)?.[1], wait: 30 });

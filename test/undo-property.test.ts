@@ -79,7 +79,7 @@ test("with a person's edits between the steps, undo loses none of them", { timeo
     }
     const before = readTree(root);
 
-    const { status } = await spool.fetch(`POST /v1/sessions/${session.id}/undo`, {});
+    const { status } = await spool.fetch(`POST /v1/sessions/${session.id}/undo`, { force: true });
 
     outcomes.add(status);
     expect([200, 409]).toContain(status);

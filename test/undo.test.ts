@@ -40,7 +40,7 @@ test('diff shows what edits and commands did, undo reverts it, and a second undo
   expect((await spool.cli(['session', 'undo', 'last', '--dry-run'])).stdout).toContain('would undo');
   expect(readTree(root)).toEqual(changed);
 
-  const undone = await spool.cli(['session', 'undo', 'last']);
+  const undone = await spool.cli(['session', 'undo', 'last', '--force']);
   expect(undone.stdout).toMatch(/restored +a\.txt\n.*removed +new dir\/-é\.txt\nrecreated private\.txt/s);
   expect(undone.stderr).toContain('files that git ignores');
   expect(readTree(root)).toEqual(start);
@@ -75,7 +75,9 @@ test("a person's edits stay out of the diff and survive undo; a conflict changes
   expect(readTree(root)).toEqual(before);
 
   expect((await undo(session, { run: '2' })).files).toEqual([{ path: 'a', action: 'restored' }]);
-  expect((await spool.cli(['session', 'undo', 'last', '--skip', 'b'])).stdout).toMatch(/merged +a\nremoved +c\n/);
+  expect((await spool.cli(['session', 'undo', 'last', '--skip', 'b', '--force'])).stdout).toMatch(
+    /merged +a\nremoved +c\n/,
+  );
   expect(readFileSync(join(root, 'a'), 'utf8')).toBe(numbered(20).replace('line 3', 'person 3'));
   expect(readFileSync(join(root, 'b'), 'utf8')).toBe('person\n');
 });
@@ -169,7 +171,7 @@ test('what a command did before kill -9 can be undone', async () => {
   await spool.killAndRestart();
   await spool.wait(run);
 
-  expect((await undo(session)).notices.join()).toContain('crash');
+  expect((await undo(session)).notices.join()).toContain('may be yours: log.');
   expect(readFileSync(join(root, 'log'), 'utf8')).toBe('first\n');
 });
 

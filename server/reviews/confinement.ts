@@ -4,7 +4,7 @@ import { placeOf } from '../sessions/session-table.ts';
 import { sha256 } from '../store/hash.ts';
 import type { Launch, Outcome } from '../workspace/processes/processes.ts';
 import { quote } from '../workspace/sandbox/bwrap.ts';
-import { startGuarded } from '../workspace/sandbox/replacements.ts';
+import { startGuarded } from '../workspace/sandbox/guard.ts';
 import type { Parts } from './parts.ts';
 import { heldVerdict } from './reuse.ts';
 import type { Confinement, Plan } from './task.ts';
@@ -49,9 +49,10 @@ export async function runConfined(
 ): Promise<Outcome> {
   const policy = { ...confinement, root: launch.cwd, background: false };
   const script = `exec ${launch.command.map(quote).join(' ')}`;
-  const { command, env, mounted, release } = await sandbox.enclose(runId, script, launch.env, policy);
+  const enclosure = await sandbox.enclose(runId, script, launch.env, policy);
+  const { command, env, release } = enclosure;
   try {
-    const running = await startGuarded(mounted, () => processes.start({ ...launch, command, env }));
+    const running = await startGuarded(enclosure, () => processes.start({ ...launch, command, env }));
     return await running.ended;
   } finally {
     await release();

@@ -2,12 +2,12 @@ import { EventEmitter, once } from 'node:events';
 import type { Environment, Problem } from '../contract/common.ts';
 import { problemOf, SpoolError } from '../contract/errors.ts';
 import type { Fix, FixRequest, PlacedFinding, ReviewRequest } from '../contract/reviews.ts';
+import { parsing } from '../store/rows.ts';
 import { confinementOf } from './confinement.ts';
 import type { Findings } from './findings.ts';
 import type { Intake } from './intake.ts';
 import type { Parts } from './parts.ts';
 import type { Request } from './task.ts';
-import { parsing } from '../store/rows.ts';
 
 interface FixRecord {
   findings: string[];

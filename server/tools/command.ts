@@ -1,7 +1,7 @@
 import { Capture } from '../workspace/processes/capture.ts';
 import type { Outcome, Processes } from '../workspace/processes/processes.ts';
+import { startGuarded } from '../workspace/sandbox/guard.ts';
 import type { Enclosure } from '../workspace/sandbox/link.ts';
-import { startGuarded } from '../workspace/sandbox/replacements.ts';
 import { type Sandbox, SandboxUnavailable } from '../workspace/sandbox/sandbox.ts';
 import { KEPT_CHARACTERS } from './outputs.ts';
 import { needOfCommand, patternsOfHost, readOnlySession } from './policy.ts';
@@ -74,7 +74,7 @@ export async function startCommand(machine: Machine, order: Order, context: Tool
     });
   const running = await context
     .begin(enclosure?.writes)
-    .then(() => startGuarded(enclosure?.mounted ?? [], start))
+    .then(() => startGuarded(enclosure, start))
     .catch(async (error) => {
       await enclosure?.release();
       throw error;
@@ -88,9 +88,9 @@ export async function startCommand(machine: Machine, order: Order, context: Tool
       const notes = (await enclosure?.release()) ?? [];
       let text = describe(outcome, timeoutMs);
       if (flood.signal.aborted) text = 'Stopped, because it printed over 256 MiB.';
-      const replaced = running.replaced();
-      if (replaced && outcome.signal) {
-        text = `Stopped, because ${workspace.fromRoot(replaced)} was replaced from outside, and the sandbox could not protect the new one. Run it again.`;
+      const exposed = running.exposed();
+      if (exposed && outcome.signal) {
+        text = `Stopped, because ${workspace.fromRoot(exposed)} was replaced or made from outside, and the sandbox could not protect it. Run it again.`;
       }
       command.ending = { text: [text, ...notes].join(' '), failed: outcome.code !== 0 || outcome.timedOut };
     }),

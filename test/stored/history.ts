@@ -98,7 +98,7 @@ export async function shareWithTeam(spool: TestSpool, team: TestTeam, store: Awa
 
   // In a workspace of its own, since a command's verdict does not carry over to another machine.
   const workspace = workspaces.other;
-  const evals = { lint: { kind: 'command', command: ['git', '--version'] }, review: agent() };
+  const evals = { lint: { kind: 'command', command: ['cp', 'notes/a.txt', 'notes/a.log'] }, review: agent() };
   const declared = `model = "responses/m"\n${declaring({ notes: evals })}`;
   writeFiles(workspace, { 'spool.toml': declared, '.gitignore': '*.log', 'notes/a.log': '', 'notes/a.txt': 'BUG' });
   await spool.api('POST /v1/team/login', { workspace, url: store.url, token: tokens.ci });

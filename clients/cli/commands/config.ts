@@ -56,7 +56,10 @@ export function registerConfig(program: Command, cli: Cli): void {
       await cli.print(granted, () => (asks ? done : `${heading}\n${grantsText(granted.grants, out)}\n${done}`));
     });
 
-  const group = program.command('config').description('show the settings in force, and their schema');
+  const group = program
+    .command('config')
+    .description('show the settings in force, and their schema')
+    .addHelpText('after', examples('spool config show', 'spool config schema --user'));
   withSettingsFlags(group.command('show'))
     .description('print each setting that a new session would have, and the layer that it comes from')
     .option('--lockfile <file>', 'with this lockfile')

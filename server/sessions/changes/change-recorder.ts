@@ -65,7 +65,6 @@ export class ChangeRecorder {
     this.table.remove(id);
     this.live.delete(id);
     this.meanwhile.delete(id);
-    this.trails.get(id)?.log.close();
     this.trails.delete(id);
   }
 

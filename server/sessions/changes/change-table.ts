@@ -151,7 +151,11 @@ export class ChangeTable {
 
   private insert(author: Author, opening: string | null, effects: Partial<Effects>): number {
     const { files = null, notices = [], unsure = [], undo = null } = effects;
-    const json = { files: files && JSON.stringify(files), notices: JSON.stringify(notices), unsure: JSON.stringify(unsure) };
+    const json = {
+      files: files && JSON.stringify(files),
+      notices: JSON.stringify(notices),
+      unsure: JSON.stringify(unsure),
+    };
     const { lastInsertRowid } = this.store.run(
       `INSERT INTO changes (session_id, run_id, call_id, top_session_id, top_run_id, workspace, at,
          opening, files, notices, unsure, undo, weight)
@@ -170,6 +174,8 @@ export class ChangeTable {
 
   private select(where: string, ...parameters: unknown[]): Change[] {
     const sql = `SELECT ${AUTHOR}, files, notices, unsure, undo FROM changes WHERE ${where} ORDER BY id`;
-    return this.store.all<Record<string, unknown>>(sql, ...parameters).map(parsing<Change>('files', 'notices', 'unsure'));
+    return this.store
+      .all<Record<string, unknown>>(sql, ...parameters)
+      .map(parsing<Change>('files', 'notices', 'unsure'));
   }
 }

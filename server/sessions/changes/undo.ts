@@ -57,7 +57,8 @@ export class Undo {
     const author = { sessionId: scope.sessionId, topSessionId, workspace: root, at: Date.now() };
     // On disk before the first write, so that even an undo cut by a crash can be taken back.
     const row =
-      redone === null && table.add({ ...author, runId: null, topRunId: null, callId: null }, { files: changes, undo: number });
+      redone === null &&
+      table.add({ ...author, runId: null, topRunId: null, callId: null }, { files: changes, undo: number });
     await store.committed();
     const foldersSince = reverted.reduce((earliest, { at }) => Math.min(earliest, at), Infinity);
     const lastCheck = () => this.requireUnchanged(changes);

@@ -126,6 +126,7 @@ const operations = {
               scrubbed.map(({ path }) => path),
             )
           : [],
+        lookout: { root: policy.root, denyRead: policy.denyRead, folders: rules.watched },
         bwrap: SandboxManager.getConfig()?.bwrapPath,
       };
     } catch (error) {

@@ -6,6 +6,7 @@ import type { Environment } from '../../contract/common.ts';
 import { packageRoot } from '../../store/package.ts';
 import type { Berth } from '../processes/processes.ts';
 import type { HostOperations, HostReply } from './host.ts';
+import type { Lookout } from './new-secrets.ts';
 import type { WriteLog } from './write-log.ts';
 
 type Result<Name extends keyof HostOperations> = Awaited<ReturnType<HostOperations[Name]>>;
@@ -18,6 +19,7 @@ export interface Enclosure {
   bwrap?: string;
   /** The paths whose protection ends if someone replaces them. */
   mounted: string[];
+  lookout: Lookout;
   writes?: WriteLog;
   /** Whether the session's other commands reach its ports. */
   sharesNetwork?: boolean;

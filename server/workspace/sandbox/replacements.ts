@@ -1,6 +1,5 @@
 import { type FSWatcher, lstatSync, watch } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import type { Running } from '../processes/processes.ts';
 
 // Linux protects a path by a mount on its file. When someone outside puts another file there, as editors and
 // `git config` do, the mount is gone, and nothing can set it again within a running sandbox.
@@ -17,7 +16,7 @@ function identityOf(path: string): string {
 }
 
 /** Tells as soon as one of `paths`, or a folder above it, is replaced, moved or removed. Returns the way to stop. */
-function watchForReplacement(paths: string[], onReplaced: (path: string) => void): () => void {
+export function watchForReplacement(paths: string[], onReplaced: (path: string) => void): () => void {
   const identities = new Map(paths.map((path) => [path, identityOf(path)] as const).filter(([, exists]) => exists));
   const check = () => {
     const replaced = [...identities.keys()].find((path) => identityOf(path) !== identities.get(path));
@@ -46,23 +45,4 @@ function watchForReplacement(paths: string[], onReplaced: (path: string) => void
     clearInterval(timer);
     for (const watcher of watchers) watcher.close();
   };
-}
-
-/** Starts a sandboxed program, and kills it once a path in `mounted` has lost its protection. */
-export async function startGuarded(
-  mounted: string[],
-  start: () => Promise<Running>,
-): Promise<Running & { replaced(): string | undefined }> {
-  let replaced: string | undefined;
-  let running: Running | undefined;
-  const stopWatching = watchForReplacement(mounted, (path) => {
-    replaced ??= path;
-    running?.kill();
-  });
-  running = await start().catch((error) => {
-    stopWatching();
-    throw error;
-  });
-  if (replaced) running.kill();
-  return { ...running, ended: running.ended.finally(stopWatching), replaced: () => replaced };
 }

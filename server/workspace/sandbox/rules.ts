@@ -33,6 +33,8 @@ export interface Rules {
   view: View;
   /** What is hidden by name, within the view. */
   hidden: string[];
+  /** The folders in which a new secret is looked out for, from the root. */
+  watched: string[];
   /** The hidden files that git tracks. */
   tracked: string[];
   /** The settings of git and other tools, which commands need but which may hold credentials. */
@@ -61,6 +63,9 @@ const SHELL_SETTINGS_IN_HOME = [
   ...['.config/fish/config.fish', '.config/fish/fish_variables', '.local/share/fish/fish_history'],
 ];
 
+/** Each costs one of the system's watches, and a little of every command's start. */
+const MOST_WATCHED = 256;
+
 /** What in a git folder names a program, or another folder to take that from. */
 const GIT_CONTROLS = ['config', 'config.worktree', 'commondir', 'gitdir'];
 
@@ -79,7 +84,7 @@ export async function rulesFor(policy: Policy, env: Environment, site: Site): Pr
   const { root, mayWrite, denyRead, background } = policy;
   const userHome = env.HOME || site.daemonHome;
   const homes = [...new Set([userHome, site.daemonHome])];
-  const [{ denied, gitEntries }, ofTools] = await Promise.all([
+  const [{ denied, gitEntries, folders }, ofTools] = await Promise.all([
     scanWorkspace(root, denyRead),
     toolSettingsOf(root, env, userHome),
   ]);
@@ -109,7 +114,8 @@ export async function rulesFor(policy: Policy, env: Environment, site: Site): Pr
   const settings = [...controls.filter((path) => basename(path) === 'config'), ...ofTools.settings.filter(isSeen)]
     .map((path) => realPathSoFar(path))
     .filter((path) => controls.includes(path) || ![root, ...hidden].some((folder) => holds(folder, path)));
-  const sight = { userHome, own, view, hidden, tracked, settings, gitEntries, repository };
+  const watched = folders.slice(0, MOST_WATCHED);
+  const sight = { userHome, own, view, hidden, watched, tracked, settings, gitEntries, repository };
   if (!mayWrite) return { writable: [], frozen: [], unguarded: [], ...sight };
 
   const projectFiles = PROJECT_FILES.map((name) => join(root, name));

@@ -21,7 +21,10 @@ interface Listing {
 /** For each workspace, its folders as last seen. An unchanged one then costs a single `stat`. */
 const lastScans = new LRUCache<string, Map<string, Listing>>({ max: 16 });
 
-/** The files and folders that `deny_read` names, and each `.git`, since the sandbox takes paths and no globs. */
+/**
+ * The files and folders that `deny_read` names, and each `.git`, since the sandbox takes paths and no globs.
+ * `folders` are those that were searched, from the root and the shallowest first.
+ */
 export async function scanWorkspace(root: string, denyRead: string[]) {
   const key = JSON.stringify([root, denyRead]);
   const [last, next] = [lastScans.get(key), new Map<string, Listing>()];
@@ -42,7 +45,7 @@ export async function scanWorkspace(root: string, denyRead: string[]) {
     if (listing.hasGit) found.gitEntries.push(join(root, folder, '.git'));
   }
   lastScans.set(key, next);
-  return found;
+  return { ...found, folders: pending };
 }
 
 function listingOf(root: string, folder: string, denies: DenyRule, last: Listing | undefined): Listing {

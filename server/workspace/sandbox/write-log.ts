@@ -29,7 +29,8 @@ export class WriteLog {
   /** The command's first process. */
   pid: number | undefined;
   private readonly server = createServer((connection) => this.read(connection));
-  private connection: Socket | undefined;
+  /** False where the kernel cannot report. */
+  isKept = false;
   private readonly written = new Map<string, number[]>();
   /** A rename changes all that is below its two paths. */
   private readonly renamed = new Map<string, number[]>();
@@ -42,11 +43,6 @@ export class WriteLog {
       () => log,
       () => undefined,
     );
-  }
-
-  /** False where the kernel cannot report. */
-  get isKept(): boolean {
-    return !!this.connection;
   }
 
   /** `path` is a real path. */
@@ -84,12 +80,8 @@ export class WriteLog {
     this.server.close();
   }
 
-  close(): void {
-    this.connection?.destroy();
-  }
-
   private read(connection: Socket): void {
-    this.connection = connection;
+    this.isKept = true;
     this.stopListening();
     let [unfinished, lastRead] = ['', performance.now()];
     connection.setEncoding('utf8').on('error', () => this.gaps.push([lastRead, Infinity]));
