@@ -1,6 +1,7 @@
 import { peers } from './drivers/index.mjs';
 import { atLeast, atMost } from './lib/report.mjs';
 import * as behaviour from './workloads/behaviour.mjs';
+import { changes10k, changes500, compaction } from './workloads/changes.mjs';
 import { cli, interfaces } from './workloads/clients.mjs';
 import { tenfold } from './workloads/limits.mjs';
 import { idle, output } from './workloads/load.mjs';
@@ -67,6 +68,7 @@ export const suites = {
     drivers: ['spool'],
     workloads: { cli, interfaces, page, tree10k, tree100k, reviews, scale, output, idle, cache, rereview },
   },
+  changes: { title: 'Changing code', drivers: ['spool'], workloads: { changes500, changes10k, compaction } },
   limits: { title: 'At ten times the usual size', drivers: ['spool'], workloads: { tenfold } },
   behaviour: {
     title: 'Behaviour',
