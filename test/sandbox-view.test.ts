@@ -63,6 +63,21 @@ describe.skipIf(!hasSandbox)('a sandboxed command', () => {
     expect(textOf(await session.shell(`grep -Rs -e hush -e linked "${tools}"`))).toMatch(/^(?!.*hush).*text:linked/s);
   });
 
+  test('sees no more of the home folder because it, or `.local`, looks like an installation', async () => {
+    const home = scratchFolder({
+      'bin/a': 'open',
+      'lib/a': '',
+      notes: 'hush',
+      '.local/lib/a': '',
+      '.local/share/x': 'hush',
+    });
+    link(home, '.local/bin/node', process.execPath);
+    const PATH = [home, `${home}/bin`, `${home}/.local/bin`, process.env.PATH].join(':');
+    const { openSession } = await setUpTools({ env: { PATH, HOME: home, JAVA_HOME: home } });
+    const seen = await (await openSession()).shell('node -p 1+1; grep -rsI -e hush -e open ~');
+    expect(textOf(seen)).toMatch(/^(?!.*hush)2\n.*bin\/a:open/s);
+  });
+
   test("commits under the name and ignore rules that the person's git config leads to", async () => {
     const { spool, openSession } = await setUpTools();
     const root = initRepository(spool.workspace, { a: '' });

@@ -2,7 +2,7 @@
 // takes over signals, so it stays out of the daemon. This process ends with the daemon's end of the channel.
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { userInfo } from 'node:os';
-import { basename, delimiter, dirname, join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import { SandboxManager } from '@anthropic-ai/sandbox-runtime';
 import type { Environment } from '../../contract/common.ts';
 import { messageOf } from '../../contract/errors.ts';
@@ -15,7 +15,7 @@ import { Placeholders } from './placeholders.ts';
 import { type Policy, replaceableOf, rulesFor } from './rules.ts';
 import { setAsideWhatAppeared } from './set-aside.ts';
 import { makeStandIns, scrubSettings } from './stand-ins.ts';
-import { installationOf } from './toolchains.ts';
+import type { Site } from './surroundings.ts';
 
 export interface WrapRequest {
   /** Unguessable: it is what binds a connection to the command's hosts. */
@@ -66,7 +66,7 @@ const operations = {
 
   async wrap({ id, script, env, policy, temp, caches }: WrapRequest) {
     if (policy.root === home) throw new Error("the workspace is Spool's state folder");
-    const rules = await rulesFor(policy, env, { stateFolder: home, daemonHome, needed: ownNeeds() });
+    const rules = await rulesFor(policy, env, siteOf());
     const { view, hidden } = rules;
     const cache = join(caches, sha256(rules.repository ?? policy.root).slice(0, 16));
     for (const folder of [temp, cache]) {
@@ -83,7 +83,7 @@ const operations = {
     const filesystem = {
       allowWrite: literal([...rules.writable, temp, cache]),
       denyWrite: literal([...rules.frozen, ...runtimeTemp]),
-      allowRead: literal([...rules.own, ...view.shown, ...(isLinux ? [] : view.links.map(({ path }) => path))]),
+      allowRead: literal([...view.own, ...view.shown, ...(isLinux ? [] : view.links.map(({ path }) => path))]),
       denyRead: literal([...view.covered, ...hidden]),
     };
     const tidy = () => {
@@ -120,12 +120,7 @@ const operations = {
       return {
         command: withView(command, view, realPathSoFar(rules.userHome)),
         env: environmentFor(script, env, policy, rules, { temp, cache, standIns }) as Environment,
-        mounted: isLinux
-          ? replaceableOf(
-              rules,
-              scrubbed.map(({ path }) => path),
-            )
-          : [],
+        mounted: isLinux ? replaceableOf(rules, scrubbed) : [],
         lookout: { root: policy.root, denyRead: policy.denyRead, folders: rules.watched },
         bwrap: SandboxManager.getConfig()?.bwrapPath,
       };
@@ -150,15 +145,17 @@ const operations = {
   },
 };
 
-/** The runtime's helpers and sockets, and Spool's own program, which a git hook may call. */
-function ownNeeds(): string[] {
-  const programs = [process.execPath, SandboxManager.getConfig()?.socatPath ?? []].flat();
-  return [
-    ...programs.flatMap((program) => [program, ...installationOf(dirname(program))]),
-    ...[SandboxManager.getLinuxHttpSocketPath() ?? [], SandboxManager.getLinuxSocksSocketPath() ?? []].flat(),
-    join(require.resolve('@anthropic-ai/sandbox-runtime'), '../../vendor'),
-    ...['dist', 'package.json'].map((name) => join(packageRoot, name)),
-  ];
+function siteOf(): Site {
+  const sockets = [SandboxManager.getLinuxHttpSocketPath(), SandboxManager.getLinuxSocksSocketPath()];
+  const helpers = join(require.resolve('@anthropic-ai/sandbox-runtime'), '../../vendor');
+  // A git hook may call Spool, which then says why it cannot run.
+  const spool = ['dist', 'package.json'].map((name) => join(packageRoot, name));
+  return {
+    stateFolder: home,
+    daemonHome,
+    programs: [process.execPath, SandboxManager.getConfig()?.socatPath].filter((path) => path !== undefined),
+    files: [...sockets.filter((path) => path !== undefined), helpers, ...spool],
+  };
 }
 
 function locate(program: string): string {

@@ -1,22 +1,17 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { typedPath } from '../../config/typed-path.ts';
 import type { Environment } from '../../contract/common.ts';
 import { askGit } from '../git.ts';
 import { holds, PROJECT_FILES, realPathSoFar } from '../paths.ts';
 import { scanWorkspace } from './scan.ts';
-import { toolSettingsOf } from './tool-settings.ts';
-import { toolchainsOf } from './toolchains.ts';
-import { isInView, personalFolders, type View, viewOf } from './view.ts';
+import type { StandIn } from './stand-ins.ts';
+import { type Reading, type Site, surroundingsOf } from './surroundings.ts';
+import { isInView, type View } from './view.ts';
 
 /** What a command may do, as a session's settings put it. */
-export interface Policy {
-  root: string;
+export interface Policy extends Reading {
   mayWrite: boolean;
-  denyRead: string[];
   hosts: string[];
-  /** Folders outside the workspace, as they were typed. */
-  readable: string[];
   background: boolean;
 }
 
@@ -28,8 +23,6 @@ export interface Rules {
   unguarded: string[];
   /** The caller's home folder. */
   userHome: string;
-  /** The workspace, and its repository if that is elsewhere. */
-  own: string[];
   view: View;
   /** What is hidden by name, within the view. */
   hidden: string[];
@@ -45,24 +38,6 @@ export interface Rules {
   repository: string | undefined;
 }
 
-/** These stay hidden where the home folder is in view, as when it is the workspace. */
-const CREDENTIALS_IN_HOME = [
-  ...['.ssh', '.gnupg', '.password-store', '.local/share/keyrings', 'Library/Keychains', '.config/op', '.vault-token'],
-  ...['.aws', '.azure', '.config/gcloud', '.kube', '.docker', '.config/containers/auth.json', '.oci'],
-  ...['.netrc', '.git-credentials', '.config/git/credentials', '.config/gh', '.config/glab-cli', '.config/hub'],
-  ...['.npmrc', '.pypirc', '.gem/credentials', '.cargo/credentials', '.cargo/credentials.toml'],
-  ...['.pgpass', '.my.cnf', '.terraformrc', '.terraform.d/credentials.tfrc.json', '.config/rclone', '.config/sops'],
-  ...['.spool', '.codex', '.claude', '.claude.json', '.cache/huggingface/token', '.bash_history', '.zsh_history'],
-  ...['.mozilla', '.config/google-chrome', '.config/chromium', 'Library/Cookies'],
-  ...['Library/Application Support/Google/Chrome', 'Library/Application Support/Firefox'],
-];
-
-/** This is where people export their keys. A command needs none of it, since it gets the caller's environment. */
-const SHELL_SETTINGS_IN_HOME = [
-  ...['.profile', '.bashrc', '.bash_profile', '.zshrc', '.zshenv', '.zprofile', '.env', '.envrc'],
-  ...['.config/fish/config.fish', '.config/fish/fish_variables', '.local/share/fish/fish_history'],
-];
-
 /** Each costs one of the system's watches, and a little of every command's start. */
 const MOST_WATCHED = 256;
 
@@ -72,73 +47,39 @@ const GIT_CONTROLS = ['config', 'config.worktree', 'commondir', 'gitdir'];
 /** Git rewrites these in place, and removes them only with their worktree, which leaves nothing to protect. */
 const isWorktreePointer = (path: string): boolean => /\/worktrees\/[^/]+\/(gitdir|commondir)$/.test(path);
 
-/** What is the same for all commands of a daemon. */
-export interface Site {
-  stateFolder: string;
-  daemonHome: string;
-  /** What the sandbox itself runs on. */
-  needed: string[];
-}
-
 export async function rulesFor(policy: Policy, env: Environment, site: Site): Promise<Rules> {
   const { root, mayWrite, denyRead, background } = policy;
-  const userHome = env.HOME || site.daemonHome;
-  const homes = [...new Set([userHome, site.daemonHome])];
-  const [{ denied, gitEntries, folders }, ofTools] = await Promise.all([
-    scanWorkspace(root, denyRead),
-    toolSettingsOf(root, env, userHome),
-  ]);
-  const tracked = await trackedOf(root, denied);
   const repository = repositoryOf(root);
   const outside = repository && !holds(root, repository) ? [repository] : [];
-  const own = [root, ...outside];
-
-  const inHome = (names: string[]) => homes.flatMap((home) => names.map((name) => join(home, name))).filter(existsSync);
-  // In a repository of dotfiles they are the work itself.
-  const shellSettings = inHome(SHELL_SETTINGS_IN_HOME).filter((path) => !holds(root, realPathSoFar(path)));
-  const personal = personalFolders(homes);
-  const toolchains = toolchainsOf(env, userHome, personal, own);
-  const readable = policy.readable.map((path) => typedPath(path, root, userHome));
-  const secrets = [
-    ...[...inHome(CREDENTIALS_IN_HOME), ...shellSettings, ...toolchains.secrets],
-    ...(await deniedIn(readable, root, denyRead)),
-  ];
-  const wanted = [...site.needed, ...toolchains.needed, ...ofTools.settings, ...ofTools.named, ...readable];
-  const view = viewOf(personal, wanted, own, [site.stateFolder, ...secrets]);
-  const isSeen = (path: string) => isInView(view, own, realPathSoFar(path));
-  const hidden = [site.stateFolder, ...masksFor(denied, tracked), ...secrets.filter(isSeen)];
-
+  const [{ denied, gitEntries, folders }, around] = await Promise.all([
+    scanWorkspace(root, denyRead),
+    surroundingsOf(policy, [root, ...outside], env, site),
+  ]);
+  const { userHome, view } = around;
+  const tracked = await trackedOf(root, denied);
+  const hidden = [...masksFor(denied, tracked), ...around.hidden];
   const controls = [...gitEntries, ...outside].flatMap((path) =>
     existsSync(join(path, 'HEAD')) ? controlsOf(path) : path,
   );
-  const settings = [...controls.filter((path) => basename(path) === 'config'), ...ofTools.settings.filter(isSeen)]
+  const settings = [...controls.filter((path) => basename(path) === 'config'), ...around.settings]
     .map((path) => realPathSoFar(path))
     .filter((path) => controls.includes(path) || ![root, ...hidden].some((folder) => holds(folder, path)));
   const watched = folders.slice(0, MOST_WATCHED);
-  const sight = { userHome, own, view, hidden, watched, tracked, settings, gitEntries, repository };
+  const sight = { userHome, view, hidden, watched, tracked, settings, gitEntries, repository };
   if (!mayWrite) return { writable: [], frozen: [], unguarded: [], ...sight };
 
   const projectFiles = PROJECT_FILES.map((name) => join(root, name));
   // `git clone URL .` and the tools that start a project refuse a folder with placeholders in it.
   const staysEmpty = process.platform === 'linux' && !background && readdirSync(root).every((name) => name === '.git');
   const frozen = [...(staysEmpty ? [] : projectFiles), ...controls, ...(repository ? await untrackedHooks(root) : [])];
-  return { writable: own, frozen, unguarded: staysEmpty ? projectFiles : [], ...sight };
+  return { writable: view.own, frozen, unguarded: staysEmpty ? projectFiles : [], ...sight };
 }
 
 /** The real paths whose protection someone outside could end by replacing them. No name in a covered folder is one. */
-export function replaceableOf({ view, own, hidden, frozen }: Rules, scrubbed: string[]): string[] {
-  const places = [...hidden, ...scrubbed, ...frozen.filter((path) => !isWorktreePointer(path))].flatMap((path) => [
-    join(realPathSoFar(dirname(path)), basename(path)),
-    realPathSoFar(path),
-  ]);
-  return [...new Set(places)].filter((path) => isInView(view, own, dirname(path)));
-}
-
-/** `deny_read` holds in each readable folder as it does in the workspace. */
-async function deniedIn(folders: string[], root: string, denyRead: string[]): Promise<string[]> {
-  const real = folders.filter((path) => existsSync(`${path}/`)).map((path) => realPathSoFar(path));
-  const scans = await Promise.all(real.map((folder) => scanWorkspace(folder, denyRead)));
-  return scans.flatMap(({ denied }) => denied).filter((path) => !holds(root, path));
+export function replaceableOf({ view, hidden, frozen }: Rules, scrubbed: StandIn[]): string[] {
+  const paths = [...hidden, ...scrubbed.map(({ path }) => path), ...frozen.filter((path) => !isWorktreePointer(path))];
+  const places = paths.flatMap((path) => [join(realPathSoFar(dirname(path)), basename(path)), realPathSoFar(path)]);
+  return [...new Set(places)].filter((path) => isInView(view, dirname(path)));
 }
 
 /** Such as husky's `.husky/_`: git runs them in place of `.git/hooks`, and no diff would show a change. */

@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import type { Environment } from '../../contract/common.ts';
 import { defaultDenyRead, denyRule } from '../deny-read.ts';
-import { holds } from '../paths.ts';
+import { holds, realPathSoFar } from '../paths.ts';
 
 /** Where version and package managers install. Each is named below the place where its manager keeps a login. */
 const IN_HOME = [
@@ -29,73 +29,87 @@ const NAMING = [
 
 const isSecret = denyRule(defaultDenyRead);
 
-interface Programs {
+interface Program {
+  path: string;
+  /** The real one that it is in. */
+  folder: string;
+}
+
+interface Listing {
   changedAt: number;
-  /** The links in a folder that lead to a program, each with the real folder of that. */
-  linked: { path: string; folder: string }[];
+  /** The programs that links in a folder lead to, unless they were installed with it. */
+  linked: Program[];
   secrets: string[];
 }
 
-const lastSeen = new LRUCache<string, Programs>({ max: 200 });
+interface Places {
+  home: string;
+  personal: string[];
+  /** Nothing in these counts, as a command could have put it there. */
+  own: string[];
+}
 
-export const pathsIn = (variable = ''): string[] => variable.split(delimiter).filter((path) => isAbsolute(path));
+const listings = new LRUCache<string, Listing>({ max: 200 });
 
-/**
- * What a command needs of the `personal` folders to run the caller's programs, and the secrets that lie among those.
- * Nothing in `own` counts, as a command could have put it there.
- */
-export function toolchainsOf(env: Environment, home: string, personal: string[], own: string[]) {
+const pathsIn = (variable = ''): string[] => variable.split(delimiter).filter((path) => isAbsolute(path));
+
+const programAt = (path: string): Program => ({ path, folder: dirname(realPathSoFar(path)) });
+
+/** What a command needs of the personal folders to run the caller's programs and `more`, and the secrets among that. */
+export function toolchainsOf(env: Environment, more: string[], { home, personal, own }: Places) {
   const isPersonal = (path: string) => personal.some((folder) => holds(folder, path));
-  // Such a folder holds far more than programs.
-  const isTooWide = (path: string) => [...personal, join(home, '.local')].some((folder) => holds(path, folder));
-  const installation = (folder: string) => installationOf(folder).filter((path) => !isTooWide(path));
+  // These hold far more than programs.
+  const wide = [...personal, realPathSoFar(join(home, '.local'))];
+  const isNarrow = (path: string) => {
+    const real = realPathSoFar(path);
+    return !wide.some((folder) => holds(real, folder));
+  };
+  const installed = (folder: string) => installationOf(folder).filter(isNarrow);
   const onPath = pathsIn(env.PATH)
-    .filter(existsSync)
-    .map((path) => ({ path, real: realpathSync.native(path) }))
-    .filter(({ real }) => !isTooWide(real) && !own.some((folder) => holds(folder, real)))
-    .map((folder) => ({ ...folder, ...programsIn(folder.real) }));
-  const linked = onPath.flatMap(({ linked }) => linked).filter(({ folder }) => isPersonal(folder));
-  const folders = new Set([...onPath.map(({ real }) => real), ...linked.map(({ folder }) => folder)]);
+    .filter((path) => existsSync(path) && isNarrow(path))
+    .map((path) => ({ path, folder: realPathSoFar(path) }))
+    .filter(({ folder }) => !own.some((place) => holds(place, folder)));
+  const listed = onPath.map(({ folder }) => listingOf(folder, installed(folder)));
+  const programs = [...listed.flatMap(({ linked }) => linked), ...more.map(programAt)];
+  const needed = [...onPath, ...programs.filter(({ path, folder }) => isPersonal(folder) || isPersonal(path))];
   return {
     needed: [
       ...IN_HOME.map((name) => join(home, name)),
-      ...NAMING.flatMap((name) => pathsIn(env[name])).filter((path) => !isTooWide(path)),
-      ...[...onPath, ...linked].map(({ path }) => path),
-      ...[...folders].filter(isPersonal).flatMap(installation),
+      ...NAMING.flatMap((name) => pathsIn(env[name])).filter(isNarrow),
+      ...needed.map(({ path }) => path),
+      ...[...new Set(needed.map(({ folder }) => folder))].flatMap(installed),
     ],
-    secrets: onPath.flatMap(({ real, secrets }) => (isPersonal(real) ? secrets : [])),
+    secrets: listed.flatMap(({ secrets }) => secrets).filter(isPersonal),
   };
 }
 
 /** The folder that came with a folder of programs, if there is one and it is nobody's project. */
-export function installationOf(programs: string): string[] {
+function installationOf(programs: string): string[] {
   const packages = /^.*?\/node_modules(?=\/)/.exec(programs);
   if (packages) return [packages[0]];
   const prefix = dirname(programs);
-  const has = (name: string) => existsSync(join(prefix, name));
-  return /^s?bin$|^condabin$/.test(basename(programs)) && ['lib', 'libexec'].some(has) && !has('.git') && !has('.env')
-    ? [prefix]
-    : [];
+  const hasAny = (...names: string[]) => names.some((name) => existsSync(join(prefix, name)));
+  const isInstalled = /^(s|conda)?bin$/.test(basename(programs)) && hasAny('lib', 'libexec') && !hasAny('.git', '.env');
+  return isInstalled ? [prefix] : [];
 }
 
-function programsIn(folder: string): Programs {
-  const programs: Programs = { changedAt: 0, linked: [], secrets: [] };
+function listingOf(folder: string, installation: string[]): Listing {
+  const listing: Listing = { changedAt: 0, linked: [], secrets: [] };
   try {
-    programs.changedAt = statSync(folder).ctimeMs;
-    const last = lastSeen.get(folder);
-    if (last?.changedAt === programs.changedAt) return last;
+    listing.changedAt = statSync(folder).ctimeMs;
+    const last = listings.get(folder);
+    if (last?.changedAt === listing.changedAt) return last;
     for (const entry of readdirSync(folder, { withFileTypes: true })) {
       const path = join(folder, entry.name);
-      if (isSecret(entry.name, entry.isDirectory())) programs.secrets.push(path);
-      else if (entry.isSymbolicLink() && isProgram(path)) {
-        programs.linked.push({ path, folder: dirname(realpathSync.native(path)) });
-      }
+      if (isSecret(entry.name, entry.isDirectory())) listing.secrets.push(path);
+      else if (entry.isSymbolicLink() && isProgram(path)) listing.linked.push(programAt(path));
     }
-    lastSeen.set(folder, programs);
+    listing.linked = listing.linked.filter((link) => ![folder, ...installation].some((own) => holds(own, link.folder)));
+    listings.set(folder, listing);
   } catch {
     // A command could not list it either.
   }
-  return programs;
+  return listing;
 }
 
 function isProgram(path: string): boolean {

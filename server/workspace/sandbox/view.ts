@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync, statSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { holds, MAX_LINKS, realPathSoFar } from '../paths.ts';
 
 // No list could name every secret in a person's folders. So those are covered whole, and what a command needs of
@@ -16,6 +16,8 @@ export interface Link {
 
 /** All in real paths, none within another of its list. */
 export interface View {
+  /** The workspace, and its repository if that is elsewhere. */
+  own: string[];
   covered: string[];
   shown: string[];
   /** The covered links on the way to what is shown. */
@@ -24,8 +26,11 @@ export interface View {
 
 const isWithin = (folders: string[], path: string): boolean => folders.some((folder) => holds(folder, path));
 
-const outermost = (paths: string[]): string[] =>
-  [...new Set(paths)].filter((path, _, all) => !all.some((other) => other !== path && holds(other, path)));
+function outermost(paths: string[]): string[] {
+  const all = new Set(paths);
+  const isBelowAny = (path: string): boolean => path !== '/' && (all.has(dirname(path)) || isBelowAny(dirname(path)));
+  return [...all].filter((path) => !isBelowAny(path));
+}
 
 /** The real folders where people keep their own files. */
 export function personalFolders(homes: string[]): string[] {
@@ -52,11 +57,11 @@ export function viewOf(personal: string[], wanted: string[], own: string[], hidd
   const shown = entries.filter((path) => !linkAt(path));
   const links = [...ways.flatMap(({ links }) => links), ...entries.flatMap((path) => linkAt(path) ?? [])];
   const lost = links.filter(({ path }) => isCovered(path) && !isWithin(shown, path));
-  return { covered: stillCovered, shown, links: [...new Map(lost.map((link) => [link.path, link])).values()] };
+  return { own, covered: stillCovered, shown, links: [...new Map(lost.map((link) => [link.path, link])).values()] };
 }
 
 /** Whether a real path is in view, were it not hidden by name. */
-export const isInView = ({ covered, shown }: View, own: string[], path: string): boolean =>
+export const isInView = ({ own, covered, shown }: View, path: string): boolean =>
   !isWithin(covered, path) || isWithin([...shown, ...own], path);
 
 /** What is shown is read-only, so a folder that holds one of `own` is shown by its other entries. */

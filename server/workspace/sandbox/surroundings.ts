@@ -1,0 +1,76 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { typedPath } from '../../config/typed-path.ts';
+import type { Environment } from '../../contract/common.ts';
+import { holds, realPathSoFar } from '../paths.ts';
+import { scanWorkspace } from './scan.ts';
+import { toolSettingsOf } from './tool-settings.ts';
+import { toolchainsOf } from './toolchains.ts';
+import { isInView, personalFolders, viewOf } from './view.ts';
+
+/** These stay hidden where the home folder is in view, as when it is the workspace. */
+const CREDENTIALS_IN_HOME = [
+  ...['.ssh', '.gnupg', '.password-store', '.local/share/keyrings', 'Library/Keychains', '.config/op', '.vault-token'],
+  ...['.aws', '.azure', '.config/gcloud', '.kube', '.docker', '.config/containers/auth.json', '.oci'],
+  ...['.netrc', '.git-credentials', '.config/git/credentials', '.config/gh', '.config/glab-cli', '.config/hub'],
+  ...['.npmrc', '.pypirc', '.gem/credentials', '.cargo/credentials', '.cargo/credentials.toml'],
+  ...['.pgpass', '.my.cnf', '.terraformrc', '.terraform.d/credentials.tfrc.json', '.config/rclone', '.config/sops'],
+  ...['.spool', '.codex', '.claude', '.claude.json', '.cache/huggingface/token', '.bash_history', '.zsh_history'],
+  ...['.mozilla', '.config/google-chrome', '.config/chromium', 'Library/Cookies'],
+  ...['Library/Application Support/Google/Chrome', 'Library/Application Support/Firefox'],
+];
+
+/** This is where people export their keys. A command needs none of it, since it gets the caller's environment. */
+const SHELL_SETTINGS_IN_HOME = [
+  ...['.profile', '.bashrc', '.bash_profile', '.zshrc', '.zshenv', '.zprofile', '.env', '.envrc'],
+  ...['.config/fish/config.fish', '.config/fish/fish_variables', '.local/share/fish/fish_history'],
+];
+
+/** What is the same for all commands of a daemon. */
+export interface Site {
+  stateFolder: string;
+  daemonHome: string;
+  /** What the sandbox itself runs on. */
+  programs: string[];
+  files: string[];
+}
+
+export interface Reading {
+  root: string;
+  denyRead: string[];
+  /** Folders outside the workspace, as they were typed. */
+  readable: string[];
+}
+
+/** What a command that works in the folders `own` sees of the rest of the machine. */
+export async function surroundingsOf(reading: Reading, own: string[], env: Environment, site: Site) {
+  const { root, denyRead } = reading;
+  const userHome = env.HOME || site.daemonHome;
+  const homes = [...new Set([userHome, site.daemonHome])];
+  const personal = personalFolders(homes);
+  const readable = reading.readable.map((path) => typedPath(path, root, userHome));
+  const [{ settings, named }, denied] = await Promise.all([
+    toolSettingsOf(root, env, userHome),
+    deniedIn(readable, denyRead),
+  ]);
+  const toolchains = toolchainsOf(env, site.programs, { home: userHome, personal, own });
+
+  const inHome = (names: string[]) => homes.flatMap((home) => names.map((name) => join(home, name))).filter(existsSync);
+  // In a repository of dotfiles they are the work itself.
+  const shellSettings = inHome(SHELL_SETTINGS_IN_HOME).filter((path) => !holds(root, realPathSoFar(path)));
+  const secrets = [
+    ...[...inHome(CREDENTIALS_IN_HOME), ...shellSettings, ...toolchains.secrets],
+    ...denied.filter((path) => !holds(root, path)),
+  ];
+  const wanted = [...site.files, ...toolchains.needed, ...settings, ...named, ...readable];
+  const view = viewOf(personal, wanted, own, [site.stateFolder, ...secrets]);
+  const isSeen = (path: string) => isInView(view, realPathSoFar(path));
+  return { userHome, view, hidden: [site.stateFolder, ...secrets.filter(isSeen)], settings: settings.filter(isSeen) };
+}
+
+/** `deny_read` holds in each readable folder as it does in the workspace. */
+async function deniedIn(folders: string[], denyRead: string[]): Promise<string[]> {
+  const real = folders.filter((path) => existsSync(`${path}/`)).map((path) => realPathSoFar(path));
+  const scans = await Promise.all(real.map((folder) => scanWorkspace(folder, denyRead)));
+  return scans.flatMap(({ denied }) => denied);
+}
