@@ -378,7 +378,7 @@ CREATE TABLE command_writes (
   workspace TEXT NOT NULL,
   eval TEXT NOT NULL,
   path TEXT NOT NULL,
-  PRIMARY KEY (workspace, eval, path)
+  PRIMARY KEY (workspace, path, eval)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE fixes (

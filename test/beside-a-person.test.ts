@@ -1,5 +1,15 @@
 // A person goes on working in the workspace while a command runs there.
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
@@ -127,6 +137,7 @@ describe.runIf(hasSandbox && process.platform === 'linux')('while a command runs
     const replacements: Record<string, () => void> = {
       '.env': () => saveAsEditorsDo(path('.env'), 'hush'),
       'lib/.env.local': () => writeFileSync(path('lib/.env.local'), 'hush'),
+      '.aws': () => mkdirSync(path('.aws')),
       '.git/config': () => git(spool.workspace, 'config', 'user.name', 'B'),
       'spool.toml': () => rmSync(path('spool.toml')),
       'app/tls.key': () => {
@@ -141,13 +152,19 @@ describe.runIf(hasSandbox && process.platform === 'linux')('while a command runs
       expect(await session.resultsOf(run)).toEqual([failure(new RegExp(`Stopped, because ${name} was replaced`))]);
     }
 
-    const makes = `${pause('own')}; ln -s app link; touch a.pem link/b.pem c && mv c c.key; sleep 0.3`;
+    const makes = `${pause('own')}; ln -s app link; mkdir .ssh; touch a.pem link/b.pem c && mv c c.key; sleep 0.3`;
     const started = textOf(await session.shell(`${makes}; ${pause('later')}; cat .env`, { background: true }));
     writeFiles(spool.workspace, { 'own.flag': '' });
     await eventually(() => expect(existsSync(path('at-later.flag'))).toBe(true));
-    saveAsEditorsDo(path('.env'), 'hush');
-    const ending = await session.call('output', { id: /id="(\w+)"/.exec(started)?.[1], wait: 30 });
-    expect(ending).toEqual(failure(/^\[Stopped, because .env/));
+    const id = /id="(\w+)"/.exec(started)?.[1];
+    await session.shell('touch .env.dev; sleep 0.3');
+    expect(await session.call('output', { id })).toContain('Still running');
+    writeFileSync(path('.env'), 'saved in place, and so still hidden');
+    // A person fills in a file that the model made, and takes a while over it.
+    writeFileSync(path('.env.dev'), 'hush');
+    utimesSync(path('.env.dev'), new Date(), new Date(Date.now() + 60_000));
+    const ending = await session.call('output', { id, wait: 30 });
+    expect(ending).toEqual(failure(/^\[Stopped, because .env.dev/));
   });
 
   test('removing another worktree of the repository does not stop it', async () => {

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import type { Fix } from '../server/contract/reviews.ts';
 import { fakeModel, say } from './support/fake-model.ts';
 import { type Files, writeFiles } from './support/files.ts';
-import { addSubmodule, git, initRepository } from './support/git.ts';
+import { addSubmodule, commit, git, initRepository } from './support/git.ts';
 import {
   agent,
   declaring,
@@ -96,7 +96,7 @@ test('a GREEN falls when a person changes an ignored or hidden file that its com
   const toml = declaring({ notes: { narrow: node('', { inputs: [] }), builds, again: builds } });
   const files = {
     ...folders('notes', 'built'),
-    'deps/a/b.js': '',
+    ...{ 'deps/a/b.js': '', 'built/log': '' },
     '.gitignore': 'built\ndeps\n*.env\n',
     'spool.toml': toml,
   };
@@ -113,8 +113,15 @@ test('a GREEN falls when a person changes an ignored or hidden file that its com
   expect(await ranAfter({ 'deps/a/b.js': 'upgraded' })).toEqual(['builds', 'again']);
   expect(await ranAfter({ 'notes/.env': 'A=1' })).toEqual(['narrow', 'builds', 'again']);
   rmSync(join(spool.workspace, 'deps'), { recursive: true });
-  expect((await verify(spool, { dryRun: true })).checks[1]?.notes).toEqual(['Ignored or hidden files changed: deps/.']);
+  expect((await verify(spool, { dryRun: true })).checks[1]?.notes).toEqual([
+    'Ignored or hidden files changed: deps/a/.',
+  ]);
   expect(await ranAfter({})).toEqual(['builds', 'again']);
+  commit(spool.workspace);
+  const ofCommit = async () => outcomes(await verify(spool, { commit: 'HEAD' }))['notes/builds'];
+  expect(await ofCommit()).toBe('GREEN reused');
+  writeFiles(spool.workspace, { 'deps/new.js': '' });
+  expect(await ofCommit(), 'it runs in place').toBe('GREEN executed');
 
   const [same, other] = [join(spool.root, 'same'), join(spool.root, 'other')];
   for (const clone of [same, other]) git(spool.root, 'clone', '--quiet', spool.workspace, clone);
@@ -125,7 +132,7 @@ test('a GREEN falls when a person changes an ignored or hidden file that its com
 
 test("an ignored file that a person edits while a command runs is not taken for the command's output", async () => {
   const script = `const fs = require('fs'), code = Number(fs.readFileSync('local/code', 'utf8'));
-    for (const path of ['made', 'dist/a.js', 'node_modules/.cache/a', '../started']) fs.appendFileSync(path, '.');
+    for (const path of ['made', 'local/made', 'dist/a.js', 'node_modules/.cache/a', '../started']) fs.appendFileSync(path, '.');
     setInterval(() => fs.existsSync('../go') && process.exit(code), 5)`;
   const ignored = { 'local/code': '0', 'dist/a.js': '', 'node_modules/a.js': '', 'node_modules/.cache/a': '' };
   const declared = {
@@ -135,12 +142,12 @@ test("an ignored file that a person edits while a command runs is not taken for 
   const spool = await startSpool({ files: { ...folders('notes'), ...ignored, ...declared } });
   const outcome = async (started = startVerifying(spool)) =>
     outcomes(await settled(spool, await started))['notes/test'];
-  async function whileItRuns(code: string, meanwhile = async () => {}) {
+  async function whileItRuns(edit: Files, meanwhile = async () => {}) {
     for (const name of ['go', 'started']) rmSync(join(spool.root, name), { force: true });
-    writeFiles(spool.workspace, { 'notes/a.txt': code });
+    writeFiles(spool.workspace, { 'notes/a.txt': JSON.stringify(edit), 'local/code': '0' });
     const started = startVerifying(spool);
     await eventually(() => expect(existsSync(join(spool.root, 'started'))).toBe(true));
-    writeFiles(spool.workspace, { 'local/code': code });
+    writeFiles(spool.workspace, edit);
     await meanwhile();
     writeFiles(spool.root, { go: '' });
     return outcome(started);
@@ -148,11 +155,11 @@ test("an ignored file that a person edits while a command runs is not taken for 
   writeFiles(spool.root, { go: '' });
   expect([await outcome(), await outcome()]).toEqual(['GREEN executed', 'GREEN reused']);
 
-  expect([await whileItRuns('1'), await outcome()]).toEqual(['GREEN executed', 'RED executed']);
+  expect([await whileItRuns({ 'local/new.json': '' }), await outcome()]).toEqual(['GREEN executed', 'GREEN executed']);
+  expect([await whileItRuns({ 'local/code': '1' }), await outcome()]).toEqual(['GREEN executed', 'RED executed']);
 
-  writeFiles(spool.workspace, { 'local/code': '0' });
   let second: ReturnType<typeof startVerifying> | undefined;
-  const first = await whileItRuns('2', async () => {
+  const first = await whileItRuns({ 'local/code': '2' }, async () => {
     second = startVerifying(spool);
     await second;
   });

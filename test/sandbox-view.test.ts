@@ -43,7 +43,8 @@ describe.skipIf(!hasSandbox)('a sandboxed command', () => {
       'vendor/login',
       'checkout/lib/source',
       'checkout/.git/config',
-      'scripts/.env',
+      ...['scripts/.env', 'scripts/certs/a.key', 'scripts/.git/config'],
+      ...['versions/1/etc/npmrc', 'versions/1/client/main.js'],
       'apps/other',
       'top',
     ];
@@ -84,7 +85,10 @@ describe.skipIf(!hasSandbox)('a sandboxed command', () => {
     writeFiles(spool.root, {
       'dotfiles/gitconfig': `[core]\nexcludesFile = ~/dotfiles/ignored\n[includeIf "gitdir:${root}/"]\npath = ~/work/git`,
       'dotfiles/ignored': '*.orig',
-      'work/git': '[user]\nname = At Work\nemail = a@example.com\n[github]\ntoken = hush',
+      'work/git':
+        '[user]\nname = At Work\nemail = a@example.com\n[github]\ntoken = hush\napiKey = \\\n hush\n[credential]\nhelper = "!echo hush"\n[a]\nb = open',
+      '.config/mise/config.toml': '[env]\nPAT = "hush"\n[tools]\nnode = "22"',
+      '.m2/settings.xml': '<settings><servers>\n<value>hush</value></servers><mirrors/></settings>',
       '.config/pip/pip.conf': '[global]\nindex-url = https://me:hush@mirror.example/simple',
       '.yarnrc.yml': 'npmRegistryServer: "https://mirror.example"\r\nnpmAuthToken: hush\r\n',
     });
@@ -92,9 +96,17 @@ describe.skipIf(!hasSandbox)('a sandboxed command', () => {
     const session = await openSession();
     await session.shell('touch b b.orig && git add -A && git commit -qm Work');
     expect(git(root, 'show', '--format=%an', '--name-only').split(/\n+/)).toEqual(['At Work', 'b']);
-    const seen = await session.shell('git config --list; cat ~/.config/pip/pip.conf ~/.yarnrc.yml');
-    expect(seen).toMatch(/https:\/\/mirror.example\/simple.*npmRegistryServer/s);
+    const seen = await session.shell('git config --list; cd; cat .config/pip/* .yarnrc.yml .config/mise/* .m2/*.xml');
+    expect(seen).toMatch(/a.b=open.*https:\/\/mirror.example\/simple.*npmRegistryServer.*node = .*<mirrors/s);
     if (process.platform === 'linux') expect(seen).not.toContain('hush');
+  });
+
+  test('in a repository of dotfiles, sees only the settings that git tracks', async () => {
+    const home = initRepository(scratchFolder(), { '.zshrc': 'open' });
+    writeFiles(home, { '.bashrc': 'hush' });
+    const { openSession } = await setUpTools({ env: { HOME: home } });
+    const seen = textOf(await (await openSession(undefined, home)).shell('cat .zshrc .bashrc'));
+    expect(seen).toMatch(/^(?!.*hush)open/s);
   });
 
   test('reads what sandbox.allow_read names, less its secrets, and a project needs trust to name it', async () => {

@@ -108,6 +108,10 @@ export class CommandExecutor implements Executor {
       const message = `The command was stopped at its timeout of ${timeout}.${tail}`;
       return failure('command_timeout', message, 'Raise `timeout` in spool.toml.');
     }
+    if (code === null && 'exposed' in ended && ended.exposed) {
+      const message = `The command was stopped, as the sandbox could not protect the new ${ended.exposed}.`;
+      return failure('command_failed', message, 'Verify again.');
+    }
     if (code === null)
       return failure('command_failed', `The command was ended by ${ended.signal}.${tail}`, 'Verify again.');
     // No RED, since the cause may be the sandbox, as for a test that reads `.env`.

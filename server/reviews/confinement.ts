@@ -46,14 +46,14 @@ export async function runConfined(
   runId: string,
   launch: Launch,
   confinement: Confinement,
-): Promise<Outcome> {
+): Promise<Outcome & { exposed?: string | undefined }> {
   const policy = { ...confinement, root: launch.cwd, background: false };
   const script = `exec ${launch.command.map(quote).join(' ')}`;
   const enclosure = await sandbox.enclose(runId, script, launch.env, policy);
   const { command, env, release } = enclosure;
   try {
     const running = await startGuarded(enclosure, () => processes.start({ ...launch, command, env }));
-    return await running.ended;
+    return { ...(await running.ended), exposed: running.exposed() };
   } finally {
     await release();
     await sandbox.forget(runId);

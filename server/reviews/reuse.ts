@@ -18,7 +18,7 @@ async function couldGive(task: Task, shared: SharedVerdict): Promise<boolean> {
 /** This machine's verdict for a key, unless the ignored files of a command have changed since. */
 export function heldVerdict({ verdicts, unseen }: Parts, plan: Plan, key: string, task: () => Task) {
   const known = verdicts.reusable(key);
-  return known && unseen.changedSinceUse(plan, key, task()).length === 0 ? known : undefined;
+  return known && unseen.changedSinceUse(plan.request.workspace, key, task()).length === 0 ? known : undefined;
 }
 
 /** Finds the verdicts that still hold, and says why one does not. */
@@ -28,17 +28,14 @@ export class Reuse {
   async find(plan: Plan, planned: Planned, env: Environment | undefined) {
     const { verdicts, unseen } = this.parts;
     const { workspace, force, dryRun, reuseOnly } = plan.request;
-    const readsUnseen = isOfWorkingTree(plan.request) && planned.checks.some(({ kind }) => kind === 'command');
-    const [{ newest, team }] = await Promise.all([
-      this.lookUp(plan, planned, env),
-      readsUnseen && unseen.look({ root: workspace, denyRead: plan.denyRead }),
-    ]);
+    const [{ newest, team }] = await Promise.all([this.lookUp(plan, planned, env), this.lookAtUnseen(plan, planned)]);
     const fromTeam = new Map(team.verdicts.map((record) => [record.key, record]));
 
     const checks: NewCheck[] = [];
     for (const check of planned.checks) {
       const { key, task } = check;
-      const changed = task && (fromTeam.has(key) || newest.get(key)) ? unseen.changedSinceUse(plan, key, task) : [];
+      const changed =
+        task && (fromTeam.has(key) || newest.get(key)) ? unseen.changedSinceUse(workspace, key, task) : [];
       const [theirs, own] = task && !force && changed.length === 0 ? [fromTeam.get(key), newest.get(key)] : [];
       const found: NewCheck['found'] = theirs
         ? { source: 'team', verdictId: verdicts.addFromTeam(workspace, theirs) }
@@ -50,6 +47,19 @@ export class Reuse {
       checks.push({ ...check, found, notes });
     }
     return { checks, warnings: team.warnings };
+  }
+
+  /** Ignored files bear on each command that runs in the working tree, as one of a commit does if it can. */
+  private async lookAtUnseen({ request, denyRead }: Plan, { checks }: Planned): Promise<void> {
+    const { inputs, unseen } = this.parts;
+    const commands = checks.flatMap(({ task }) => (task?.kind === 'command' ? task : []));
+    if (commands.length === 0) return;
+    const source = { root: request.workspace, denyRead };
+    if (!isOfWorkingTree(request)) {
+      const now = await inputs.now(source);
+      for (const task of commands) task.inCopy = (await inputs.digest(now, task.scope)) !== task.digest;
+    }
+    await unseen.look(source);
   }
 
   /** The newest verdict of each key that was made here, and what the team has in its place. */

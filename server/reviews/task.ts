@@ -37,6 +37,8 @@ export interface CommandTask extends TaskOfAnyKind {
   /** The tracked files of its scope that no snapshot holds, each as its path and version. */
   denied: [string, string][];
   confinement?: Confinement;
+  /** The working tree lacks the commit's files, so it would run without the ignored ones. */
+  inCopy?: boolean;
 }
 
 /** The sandbox for a command that is about to run an agent's edits. */

@@ -4,11 +4,11 @@ import { paced, Turns } from '../workspace/pace.ts';
 import type { Snapshots, Source } from '../workspace/snapshots/snapshots.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { touches } from './inputs.ts';
-import { isOfWorkingTree, type Job, type Plan, type Task } from './task.ts';
-import { stampsOf } from './unseen-stamps.ts';
+import type { Job, Task } from './task.ts';
+import { BUILD_OUTPUT, stampsOf } from './unseen-stamps.ts';
 
-/** Builds are incremental, so they do not write these at every run. */
-const BUILD_OUTPUT = /(^|\/)((dist|build|out|target|obj|coverage|\.(next|nuxt|turbo|gradle|cache))\/|[^/]+\.log)$/;
+/** Settings and code. A new file of any other kind is hardly typed while a command runs. */
+const MAY_BE_TYPED = /\.(jsonc?|toml|ya?ml|ini|cfg|conf|properties|local|\w+rc|[cm]?[jt]sx?|py|rb|go|rs|sh)$/;
 
 /** A stretch of time in which one command eval or more runs in a workspace. */
 interface Spell {
@@ -66,9 +66,8 @@ export class UnseenFiles {
   }
 
   /** What has changed in a command's scope since it ran here. A GREEN from elsewhere counts from its first use. */
-  changedSinceUse({ request }: Plan, key: string, task: Task): string[] {
-    if (task.kind !== 'command' || !isOfWorkingTree(request)) return [];
-    const { workspace } = request;
+  changedSinceUse(workspace: string, key: string, task: Task): string[] {
+    if (task.kind !== 'command' || task.inCopy) return [];
     const use = 'SELECT generation FROM command_uses WHERE workspace = ? AND key = ?';
     const since = this.store.get<{ generation: number }>(use, workspace, key)?.generation;
     if (since === undefined) this.ranWith(workspace, key, this.generationOf(workspace));
@@ -107,8 +106,10 @@ export class UnseenFiles {
     await paced(stamps, ([path, stamp]) => {
       if (spell && !spell.changed.has(path) && sight.shows(path.replace(/\/$/, ''), path.endsWith('/'))) {
         // Nothing says who wrote it. A command does the same at every run, and a person does not.
-        spell.changed.set(path, made.has(path) || BUILD_OUTPUT.test(path) || this.wasWritten(root, spell, path));
+        const looksLikeOutput = BUILD_OUTPUT.test(path) || (made.has(path) && !MAY_BE_TYPED.test(path));
+        spell.changed.set(path, looksLikeOutput || this.wasWritten(root, spell, path));
       }
+      if (!spell) this.store.run('DELETE FROM command_writes WHERE workspace = ? AND path = ?', root, path);
       this.store.run(
         `INSERT INTO unseen_files VALUES (?, ?, ?, ?)
          ON CONFLICT DO UPDATE SET stamp = excluded.stamp, generation = max(generation, excluded.generation)`,
@@ -117,7 +118,7 @@ export class UnseenFiles {
     });
   }
 
-  /** Whether it also changed during the last run of one of these evals. */
+  /** Whether it also changed during the last run of one of these evals, and not since. */
   private wasWritten(workspace: string, { evals }: Spell, path: string): boolean {
     const sql = 'SELECT 1 FROM command_writes WHERE workspace = ? AND eval = ? AND path = ?';
     return [...evals].some((id) => this.store.get(sql, workspace, id, path));

@@ -12,11 +12,26 @@ const BOOKKEEPING = new RegExp(
   ].join('|')})/?$`,
 );
 
+/** Builds are incremental, so they do not write these at every run. */
+export const BUILD_OUTPUT =
+  /(^|\/)((dist|build|out|target|obj|coverage|\.(next|nuxt|turbo|gradle|cache))\/|[^/]+\.log)$/;
+
+/** Each costs a row. */
+const MOST_PARTS = 5000;
+
+/** A folder is taken by its entries, since a command may write one of them and a person another. */
+function partsOf(root: string, top: string): string[] {
+  const isSplit = top.endsWith('/') && !BUILD_OUTPUT.test(top) && !BOOKKEEPING.test(`/${top}`);
+  const parts = isSplit ? childrenOf(`${root}/${top}`) : [];
+  return parts.length > 0 && parts.length <= MOST_PARTS ? parts.map((path) => path.slice(root.length + 1)) : [top];
+}
+
 /** Of each file, or of all that is in a folder, whose path ends in a slash. It reads no content. */
 export async function stampsOf(root: string, tops: string[], stateFolder: string): Promise<Map<string, string>> {
   const stamps = new Map<string, string>();
   const turn = takingTurns();
-  for (const top of tops) {
+  const isOfState = (top: string) => `${root}/${top}` === `${stateFolder}/`;
+  for (const top of tops.flatMap((top) => (isOfState(top) ? [] : partsOf(root, top)))) {
     let hash: Hash | undefined;
     const paths = [`${root}/${top}`];
     for (const path of paths) {

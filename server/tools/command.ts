@@ -79,7 +79,6 @@ export async function startCommand(machine: Machine, order: Order, context: Tool
       await enclosure?.release();
       throw error;
     });
-  if (enclosure?.writes) enclosure.writes.pid = running.pid;
   const command: Command = {
     isConfined: !!enclosure,
     sharesNetwork: !!enclosure?.sharesNetwork,

@@ -24,7 +24,7 @@ const HINTS: [sign: RegExp, hint: string][] = [
     'The sandbox may have refused this. Use $TMPDIR for scratch files; if the task needs more, set outside_sandbox.',
   ],
   [
-    /(^|[\s'"])(\.\.|~)?\/\S*: no such file/im,
+    /((^|[\s'"])(\.\.|~)?|bin)\/\S*: no such file|bad interpreter|required file not found/im,
     'The sandbox hides most files outside the workspace. The user can add a folder to sandbox.allow_read.',
   ],
 ];

@@ -124,14 +124,14 @@ function filesOf(changes: Change[]): TreeChange[] {
   });
 }
 
-function requireSure(plan: Planned[], reverted: Change[], { sessionId }: Scope): void {
+function requireSure(plan: Planned[], reverted: Change[], { sessionId, runId }: Scope): void {
   const unsure = new Set(reverted.flatMap(({ unsure }) => unsure));
   const paths = plan.map(({ path }) => path).filter((path) => unsure.has(path));
   if (paths.length === 0) return;
   throw new SpoolError(
     'undo_unsure',
     `The change to ${some(paths)} may be yours: it was made during a call, and nothing says by whom. Nothing was undone.`,
-    `\`spool session diff ${sessionId}\` shows it. Undo with \`--skip PATH\` to keep a file, or \`--force\` to revert these too.`,
+    `\`spool session undo ${sessionId}${runId ? ` --run ${runId}` : ''} --force\` reverts these too; add \`--skip PATH\` to keep one.`,
     { paths },
   );
 }

@@ -16,7 +16,7 @@ export async function startGuarded(
   };
   const watches = [
     watchForReplacement(enclosure?.mounted ?? [], onExposed),
-    enclosure?.writes && watchForSecrets(enclosure.lookout, enclosure.writes, onExposed),
+    enclosure?.allWrites && watchForSecrets(enclosure.lookout, enclosure.mounted, enclosure.allWrites, onExposed),
   ];
   const stopWatching = () => {
     running = undefined;
@@ -27,5 +27,6 @@ export async function startGuarded(
     throw error;
   });
   if (exposed) running.kill();
+  if (enclosure?.writes) enclosure.writes.pid = running.pid;
   return { ...running, ended: running.ended.finally(stopWatching), exposed: () => exposed };
 }

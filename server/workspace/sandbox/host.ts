@@ -13,8 +13,9 @@ import { withStandIns, withView } from './bwrap.ts';
 import { environmentFor, PRELUDE } from './env.ts';
 import { Placeholders } from './placeholders.ts';
 import { type Policy, replaceableOf, rulesFor } from './rules.ts';
+import { scrubSettings } from './scrub.ts';
 import { setAsideWhatAppeared } from './set-aside.ts';
-import { makeStandIns, scrubSettings } from './stand-ins.ts';
+import { makeStandIns } from './stand-ins.ts';
 import type { Site } from './surroundings.ts';
 
 export interface WrapRequest {
@@ -121,7 +122,7 @@ const operations = {
         command: withView(command, view, realPathSoFar(rules.userHome)),
         env: environmentFor(script, env, policy, rules, { temp, cache, standIns }) as Environment,
         mounted: isLinux ? replaceableOf(rules, scrubbed) : [],
-        lookout: { root: policy.root, denyRead: policy.denyRead, folders: rules.watched },
+        lookout: { denyRead: policy.denyRead, places: rules.watched },
         bwrap: SandboxManager.getConfig()?.bwrapPath,
       };
     } catch (error) {

@@ -21,6 +21,8 @@ export interface Enclosure {
   mounted: string[];
   lookout: Lookout;
   writes?: WriteLog;
+  /** Those of all commands in its workspace that run or have just ended. */
+  allWrites?(): WriteLog[];
   /** Whether the session's other commands reach its ports. */
   sharesNetwork?: boolean;
   /** Each `host:port` that it was refused since the last call. */
@@ -33,7 +35,10 @@ const PASSED_ON = /^((https?|no)_proxy|tmpdir|node_extra_ca_certs|java_tool_opti
 
 /** A project's own programs are within a command's reach, so none of them may build the sandbox. */
 const isOutOfReach = (folder: string): boolean =>
-  isAbsolute(folder) && !folder.includes('/node_modules/') && !existsSync(join(folder, '../pyvenv.cfg'));
+  isAbsolute(folder) &&
+  existsSync(folder) &&
+  !folder.includes('/node_modules/') &&
+  !existsSync(join(folder, '../pyvenv.cfg'));
 
 /** The daemon's end of the channel to host.ts. */
 export class HostLink {

@@ -14,6 +14,8 @@ import { WriteLog } from './write-log.ts';
 const IDLE_MS = 10 * 60_000;
 const SCRATCH_KEPT_MS = 30 * 24 * 60 * 60_000;
 const PROBE_MS = 20_000;
+/** A file that a command wrote last may be looked into just after its end. */
+const WRITE_LOG_KEPT_MS = 2000;
 
 /** The message says why, as the end of a sentence. */
 export class SandboxUnavailable extends Error {}
@@ -27,6 +29,8 @@ export class Sandbox {
   private readonly caches: string;
   private readonly empty: string;
   private readonly networks: Networks;
+  /** Each with its workspace. */
+  private readonly writeLogs = new Map<WriteLog, string>();
 
   constructor(
     private readonly home: string,
@@ -44,7 +48,7 @@ export class Sandbox {
       const link = await this.connect();
       const enclosure = await this.wrap(link, sessionId, script, env, policy);
       const keeper = policy.background && enclosure.bwrap ? () => this.wrapOwn(link, KEEPER_SCRIPT) : undefined;
-      return await this.networks.join(sessionId, await withWriteLog(enclosure), keeper);
+      return await this.networks.join(sessionId, await this.withWriteLog(enclosure, policy.root), keeper);
     } catch (error) {
       throw new SandboxUnavailable(messageOf(error));
     }
@@ -89,6 +93,26 @@ export class Sandbox {
     };
   }
 
+  private async withWriteLog(enclosure: Enclosure, root: string): Promise<Enclosure> {
+    const writes = enclosure.bwrap ? await WriteLog.open() : undefined;
+    if (!writes) return enclosure;
+    const path = writes.socketPath;
+    this.writeLogs.set(writes, root);
+    const letGo = () => {
+      writes.stopListening();
+      setTimeout(() => this.writeLogs.delete(writes), WRITE_LOG_KEPT_MS).unref();
+    };
+    return {
+      ...enclosure,
+      writes,
+      allWrites: () => [...this.writeLogs].flatMap(([log, workspace]) => (workspace === root ? log : [])),
+      // It may lie in a hidden folder.
+      command: withStandIns(enclosure.command, [{ path, source: path }]),
+      env: { ...enclosure.env, SRT_OBSERVE_SOCK: path },
+      release: () => enclosure.release().finally(letGo),
+    };
+  }
+
   /** For a script of Spool's own, which needs no workspace. */
   private wrapOwn(link: HostLink, script: string): Promise<Enclosure> {
     const policy = { root: this.empty, mayWrite: false, denyRead: [], hosts: [], readable: [], background: false };
@@ -128,20 +152,6 @@ export class Sandbox {
       }
     }
   }
-}
-
-async function withWriteLog(enclosure: Enclosure): Promise<Enclosure> {
-  const writes = enclosure.bwrap ? await WriteLog.open() : undefined;
-  if (!writes) return enclosure;
-  const path = writes.socketPath;
-  return {
-    ...enclosure,
-    writes,
-    // It may lie in a hidden folder.
-    command: withStandIns(enclosure.command, [{ path, source: path }]),
-    env: { ...enclosure.env, SRT_OBSERVE_SOCK: path },
-    release: () => enclosure.release().finally(() => writes.stopListening()),
-  };
 }
 
 /** A command may have left files that cannot be removed. They are no reason to fail. */

@@ -7,6 +7,8 @@ import { takingTurns } from '../pace.ts';
 const SCAN_SECONDS = 20;
 /** A folder that changed so recently may change again within the same tick of the file system's clock. */
 const SETTLE_MS = 2000;
+/** Each costs one of the system's watches, and a little of every command's start. */
+const MOST_WATCHED = 256;
 /** Installed packages hold no secret of the user's, and need their own `.pem` files. */
 const PACKAGE_FOLDERS = ['node_modules', 'site-packages'];
 
@@ -23,7 +25,7 @@ const lastScans = new LRUCache<string, Map<string, Listing>>({ max: 16 });
 
 /**
  * The files and folders that `deny_read` names, and each `.git`, since the sandbox takes paths and no globs.
- * `folders` are those that were searched, from the root and the shallowest first.
+ * `watched` has the shallowest folders, in which a new secret is looked out for.
  */
 export async function scanWorkspace(root: string, denyRead: string[]) {
   const key = JSON.stringify([root, denyRead]);
@@ -45,7 +47,7 @@ export async function scanWorkspace(root: string, denyRead: string[]) {
     if (listing.hasGit) found.gitEntries.push(join(root, folder, '.git'));
   }
   lastScans.set(key, next);
-  return { ...found, folders: pending };
+  return { ...found, watched: { root, folders: pending.slice(0, MOST_WATCHED) } };
 }
 
 function listingOf(root: string, folder: string, denies: DenyRule, last: Listing | undefined): Listing {

@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { askGit } from '../git.ts';
 
@@ -17,8 +17,6 @@ const NOTE = "# Hidden by Spool's deny_read. Only a command outside the sandbox 
 const PADDED_BYTES = 64 * 1024;
 const NPM_SETTING = /^[\w@][\w@.:[\]-]*\s*=/;
 const NPM_CREDENTIAL = /auth|token|pass|secret|key|:\/\/[^/]*@/i;
-const URL_CREDENTIAL = /(?<=https?:\/\/)[^\s/"]+@|(?<=:\/\/)[^\s/":]*:[^\s/"]+@/g;
-const CREDENTIAL_LINE = /^[ \t]*[^\s=[]*(extraheader|token|password|pass|secret|_key|authident)"?[ \t=:].*/gim;
 const FROM_VARIABLE = /^[^=]+=\s*"?\$\{\w+\}"?\s*$/;
 
 /** Writes them into `folder`. `tracked` are hidden files that git tracks, as absolute paths. */
@@ -36,20 +34,6 @@ export async function makeStandIns(root: string, tracked: string[], folder: stri
     standIns.push({ path, source });
   }
   return standIns;
-}
-
-/** Copies of tools' settings without credentials, which a mere `git remote -v` would send to the provider. */
-export function scrubSettings(paths: string[], folder: string): StandIn[] {
-  return paths.flatMap((path, index) => {
-    // One character for each byte, so that all else stays as it is.
-    const text = lstatSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'latin1') : '';
-    const scrubbed = text.replace(URL_CREDENTIAL, '').replace(CREDENTIAL_LINE, '');
-    if (scrubbed === text) return [];
-    const source = join(folder, `config-${index}`);
-    mkdirSync(folder, { recursive: true });
-    writeFileSync(source, scrubbed, 'latin1');
-    return { path, source };
-  });
 }
 
 /** A repository's own conversion, such as git-crypt's, would win, and git would commit the note. */

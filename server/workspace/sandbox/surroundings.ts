@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { typedPath } from '../../config/typed-path.ts';
 import type { Environment } from '../../contract/common.ts';
 import { holds, realPathSoFar } from '../paths.ts';
+import { trackedOf } from './git-folders.ts';
 import { scanWorkspace } from './scan.ts';
 import { toolSettingsOf } from './tool-settings.ts';
 import { toolchainsOf } from './toolchains.ts';
-import { isInView, personalFolders, viewOf } from './view.ts';
+import { isInView, isWithin, personalFolders, viewOf } from './view.ts';
 
 /** These stay hidden where the home folder is in view, as when it is the workspace. */
 const CREDENTIALS_IN_HOME = [
@@ -15,6 +16,7 @@ const CREDENTIALS_IN_HOME = [
   ...['.netrc', '.git-credentials', '.config/git/credentials', '.config/gh', '.config/glab-cli', '.config/hub'],
   ...['.npmrc', '.pypirc', '.gem/credentials', '.cargo/credentials', '.cargo/credentials.toml'],
   ...['.pgpass', '.my.cnf', '.terraformrc', '.terraform.d/credentials.tfrc.json', '.config/rclone', '.config/sops'],
+  ...['.dotnet/corefx', '.nvm/.npmrc'],
   ...['.spool', '.codex', '.claude', '.claude.json', '.cache/huggingface/token', '.bash_history', '.zsh_history'],
   ...['.mozilla', '.config/google-chrome', '.config/chromium', 'Library/Cookies'],
   ...['Library/Application Support/Google/Chrome', 'Library/Application Support/Firefox'],
@@ -49,28 +51,45 @@ export async function surroundingsOf(reading: Reading, own: string[], env: Envir
   const homes = [...new Set([userHome, site.daemonHome])];
   const personal = personalFolders(homes);
   const readable = reading.readable.map((path) => typedPath(path, root, userHome));
-  const [{ settings, named }, denied] = await Promise.all([
-    toolSettingsOf(root, env, userHome),
-    deniedIn(readable, denyRead),
-  ]);
   const toolchains = toolchainsOf(env, site.programs, { home: userHome, personal, own });
+  const scanAll = (folders: string[]) =>
+    Promise.all(
+      folders.filter((path) => existsSync(`${path}/`)).map((path) => scanWorkspace(realPathSoFar(path), denyRead)),
+    );
+  const [{ settings, named }, ofReadable, ofScripts] = await Promise.all([
+    toolSettingsOf(root, env, userHome),
+    scanAll(readable),
+    scanAll(toolchains.scripts),
+  ]);
 
   const inHome = (names: string[]) => homes.flatMap((home) => names.map((name) => join(home, name))).filter(existsSync);
+  const shellSettings = inHome(SHELL_SETTINGS_IN_HOME);
+  const inWorkspace = [...shellSettings, ...settings]
+    .map((path) => realPathSoFar(path))
+    .filter((path) => holds(root, path));
   // In a repository of dotfiles they are the work itself.
-  const shellSettings = inHome(SHELL_SETTINGS_IN_HOME).filter((path) => !holds(root, realPathSoFar(path)));
+  const tracked = await trackedOf(root, inWorkspace);
+  const isNoWork = (path: string) => !tracked.includes(realPathSoFar(path));
+  const found = [
+    ...ofReadable.flatMap(({ denied }) => denied),
+    ...ofScripts.flatMap(({ denied, gitEntries }) => [...denied, ...gitEntries]),
+  ];
+  const gitConfigs = ofReadable.flatMap(({ gitEntries }) => gitEntries.map((entry) => join(entry, 'config')));
   const secrets = [
-    ...[...inHome(CREDENTIALS_IN_HOME), ...shellSettings, ...toolchains.secrets],
-    ...denied.filter((path) => !holds(root, path)),
+    ...[...inHome(CREDENTIALS_IN_HOME), ...shellSettings.filter(isNoWork), ...toolchains.secrets],
+    ...found.filter((path) => !isWithin(own, path)),
   ];
   const wanted = [...site.files, ...toolchains.needed, ...settings, ...named, ...readable];
   const view = viewOf(personal, wanted, own, [site.stateFolder, ...secrets]);
   const isSeen = (path: string) => isInView(view, realPathSoFar(path));
-  return { userHome, view, hidden: [site.stateFolder, ...secrets.filter(isSeen)], settings: settings.filter(isSeen) };
-}
-
-/** `deny_read` holds in each readable folder as it does in the workspace. */
-async function deniedIn(folders: string[], denyRead: string[]): Promise<string[]> {
-  const real = folders.filter((path) => existsSync(`${path}/`)).map((path) => realPathSoFar(path));
-  const scans = await Promise.all(real.map((folder) => scanWorkspace(folder, denyRead)));
-  return scans.flatMap(({ denied }) => denied);
+  return {
+    userHome,
+    view,
+    hidden: [site.stateFolder, ...secrets.filter(isSeen)],
+    settings: [
+      ...settings.filter(isNoWork),
+      ...gitConfigs.filter((path) => existsSync(path) && !isWithin(own, path)),
+    ].filter(isSeen),
+    watched: ofReadable.map(({ watched }) => watched),
+  };
 }

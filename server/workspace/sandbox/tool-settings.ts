@@ -5,9 +5,9 @@ import type { Environment } from '../../contract/common.ts';
 import { gitIn } from '../git.ts';
 
 /** Without these, tools would quietly take another mirror or another version. */
-const IN_HOME = [
+const SETTINGS_IN_HOME = [
   ...['.config/pip/pip.conf', '.pip/pip.conf', '.config/uv/uv.toml', '.yarnrc', '.yarnrc.yml'],
-  ...['.config/go/env', '.config/mise/config.toml'],
+  ...['.config/go/env', '.config/mise/config.toml', '.m2/settings.xml'],
 ];
 
 const NAMES_A_FILE = /^(core\.(excludesfile|attributesfile|hookspath)|init\.templatedir|commit\.template)$/;
@@ -22,7 +22,7 @@ export async function toolSettingsOf(root: string, env: Environment, home: strin
   return {
     // Git passes over an included file that it cannot find, and would commit under another name.
     settings: [
-      ...IN_HOME.map((name) => join(home, name)).filter(existsSync),
+      ...SETTINGS_IN_HOME.map((name) => join(home, name)).filter(existsSync),
       ...new Set(entries.map(({ file }) => file)),
     ],
     named: [

@@ -1,17 +1,18 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { type Dirent, existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import type { Environment } from '../../contract/common.ts';
-import { defaultDenyRead, denyRule } from '../deny-read.ts';
 import { holds, realPathSoFar } from '../paths.ts';
+import { isWithin } from './view.ts';
 
 /** Where version and package managers install. Each is named below the place where its manager keeps a login. */
-const IN_HOME = [
+const TOOLCHAINS_IN_HOME = [
   ...['.nvm', '.fnm', '.volta', '.nodenv', '.bun', '.node-gyp', '.cache/node-gyp', 'Library/pnpm'],
   ...['.pyenv', '.virtualenvs', '.conda/envs', '.cache/pypoetry/virtualenvs', '.local/pipx', 'Library/Python'],
+  ...['miniconda3', 'anaconda3', 'miniforge3', 'mambaforge', 'micromamba'],
   ...['.rustup', '.rbenv', '.rvm', '.rubies', '.gem/ruby', '.goenv', '.ghcup', '.opam', '.dotnet', '.julia/juliaup'],
   ...['.sdkman', '.jenv', '.jdks', '.m2/repository', '.m2/wrapper', 'Android/Sdk', 'Library/Android', 'Library/Java'],
-  ...['.asdf', '.proto', '.nix-profile', '.local/bin', '.local/lib', '.local/include', 'Library/Developer'],
+  ...['.asdf', '.proto', '.nix-profile', '.local/lib', '.local/include', 'Library/Developer'],
   ...['.tool-versions', '.python-version', '.ruby-version', '.node-version', '.nvmrc', '.local/state/mise'],
   ...['.cache/ms-playwright', '.cache/puppeteer', '.cache/Cypress', 'Library/Caches/ms-playwright'],
   ...['fnm', 'pnpm', 'mise', 'pipx', 'uv/python', 'uv/tools', 'virtualenvs', 'gem/ruby', 'fonts'].map(
@@ -27,19 +28,18 @@ const NAMING = [
   ...['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE', 'SSL_CERT_DIR', 'REQUESTS_CA_BUNDLE', 'CURL_CA_BUNDLE'],
 ];
 
-const isSecret = denyRule(defaultDenyRead);
+/** What Node, Python, Java, Homebrew, conda and their like put beside `bin`. All else there may be the person's own. */
+const INSTALLED =
+  /^(s?bin|condabin|lib\w*|include|share|etc|conf|boot|opt|ssl|jre|jmods|release|version|pyvenv\.cfg|Cellar|Homebrew|conda-meta|compiler_compat|\w+-\w+-linux-\w+)$/;
+const SECRETS_IN_INSTALLATION = ['etc/npmrc', 'bin/postactivate', 'etc/conda/activate.d'];
+
+/** WSL adds these to every PATH. No sandboxed command can run their programs. */
+const OF_WINDOWS = /^\/mnt\/[a-z]\//;
 
 interface Program {
   path: string;
   /** The real one that it is in. */
   folder: string;
-}
-
-interface Listing {
-  changedAt: number;
-  /** The programs that links in a folder lead to, unless they were installed with it. */
-  linked: Program[];
-  secrets: string[];
 }
 
 interface Places {
@@ -49,67 +49,84 @@ interface Places {
   own: string[];
 }
 
-const listings = new LRUCache<string, Listing>({ max: 200 });
+const lastLinks = new LRUCache<string, { changedAt: number; linked: Program[] }>({ max: 200 });
 
 const pathsIn = (variable = ''): string[] => variable.split(delimiter).filter((path) => isAbsolute(path));
 
 const programAt = (path: string): Program => ({ path, folder: dirname(realPathSoFar(path)) });
 
-/** What a command needs of the personal folders to run the caller's programs and `more`, and the secrets among that. */
+/**
+ * What a command needs of the personal folders to run the caller's programs and `more`. `scripts` are those of its
+ * folders that no installer filled, and that may so hold anything.
+ */
 export function toolchainsOf(env: Environment, more: string[], { home, personal, own }: Places) {
-  const isPersonal = (path: string) => personal.some((folder) => holds(folder, path));
-  // These hold far more than programs.
-  const wide = [...personal, realPathSoFar(join(home, '.local'))];
+  const local = realPathSoFar(join(home, '.local'));
   const isNarrow = (path: string) => {
     const real = realPathSoFar(path);
-    return !wide.some((folder) => holds(real, folder));
+    return ![...personal, local].some((folder) => holds(real, folder));
   };
-  const installed = (folder: string) => installationOf(folder).filter(isNarrow);
   const onPath = pathsIn(env.PATH)
-    .filter((path) => existsSync(path) && isNarrow(path))
+    .filter((path) => !OF_WINDOWS.test(path) && existsSync(path) && isNarrow(path))
     .map((path) => ({ path, folder: realPathSoFar(path) }))
-    .filter(({ folder }) => !own.some((place) => holds(place, folder)));
-  const listed = onPath.map(({ folder }) => listingOf(folder, installed(folder)));
-  const programs = [...listed.flatMap(({ linked }) => linked), ...more.map(programAt)];
-  const needed = [...onPath, ...programs.filter(({ path, folder }) => isPersonal(folder) || isPersonal(path))];
+    .filter(({ folder }) => !isWithin(own, folder));
+  const programs = [
+    ...onPath,
+    ...onPath.flatMap(({ folder }) => linkedFrom(folder, isNarrow)),
+    ...more.map(programAt),
+  ].filter(({ path, folder }) => isWithin(personal, path) || isWithin(personal, folder));
+  const folders = [...new Set(programs.map(({ folder }) => folder))].filter((folder) => isWithin(personal, folder));
+  const prefixes = folders.flatMap(prefixOf).filter(isNarrow);
+  const usual = [
+    ...TOOLCHAINS_IN_HOME.map((name) => join(home, name)),
+    ...NAMING.flatMap((name) => pathsIn(env[name])).filter(isNarrow),
+  ].filter(existsSync);
+  const unpacked = folders.filter((folder) => holds(`${local}/share`, dirname(folder)));
+  const filled = [...prefixes, ...usual.map((path) => realPathSoFar(path))];
   return {
-    needed: [
-      ...IN_HOME.map((name) => join(home, name)),
-      ...NAMING.flatMap((name) => pathsIn(env[name])).filter(isNarrow),
-      ...needed.map(({ path }) => path),
-      ...[...new Set(needed.map(({ folder }) => folder))].flatMap(installed),
-    ],
-    secrets: listed.flatMap(({ secrets }) => secrets).filter(isPersonal),
+    needed: [...usual, ...programs.map(({ path }) => path), ...prefixes.flatMap(partsOf), ...unpacked],
+    scripts: [...new Set([...onPath.map(({ folder }) => folder), ...unpacked])].filter(
+      (folder) => isWithin(personal, folder) && !isWithin(filled, folder),
+    ),
+    secrets: prefixes.flatMap((prefix) => SECRETS_IN_INSTALLATION.map((name) => join(prefix, name))).filter(existsSync),
   };
 }
 
-/** The folder that came with a folder of programs, if there is one and it is nobody's project. */
-function installationOf(programs: string): string[] {
+/** The installation that a folder of programs belongs to, if there is one and it is nobody's project. */
+function prefixOf(programs: string): string[] {
   const packages = /^.*?\/node_modules(?=\/)/.exec(programs);
   if (packages) return [packages[0]];
   const prefix = dirname(programs);
   const hasAny = (...names: string[]) => names.some((name) => existsSync(join(prefix, name)));
-  const isInstalled = /^(s|conda)?bin$/.test(basename(programs)) && hasAny('lib', 'libexec') && !hasAny('.git', '.env');
-  return isInstalled ? [prefix] : [];
+  return /^(s|conda)?bin$/.test(basename(programs)) && hasAny('lib', 'libexec') && !hasAny('.git') ? [prefix] : [];
 }
 
-function listingOf(folder: string, installation: string[]): Listing {
-  const listing: Listing = { changedAt: 0, linked: [], secrets: [] };
+function partsOf(prefix: string): string[] {
+  // Go's keeps its library in `src`, a name that people use too.
+  if (basename(prefix) === 'node_modules' || existsSync(join(prefix, 'pkg/tool'))) return [prefix];
+  return namesIn(prefix).flatMap(({ name }) => (INSTALLED.test(name) ? join(prefix, name) : []));
+}
+
+/** The programs that links in a folder lead to, outside its own installation. */
+function linkedFrom(folder: string, isNarrow: (prefix: string) => boolean): Program[] {
+  const [changedAt, last] = [statSync(folder).ctimeMs, lastLinks.get(folder)];
+  if (last?.changedAt === changedAt) return last.linked;
+  const installed = [folder, ...prefixOf(folder).filter(isNarrow).flatMap(partsOf)];
+  const linked = namesIn(folder)
+    .flatMap((entry) => (entry.isSymbolicLink() ? join(folder, entry.name) : []))
+    .filter(isProgram)
+    .map(programAt)
+    .filter((program) => !isWithin(installed, program.folder));
+  lastLinks.set(folder, { changedAt, linked });
+  return linked;
+}
+
+function namesIn(folder: string): Dirent[] {
   try {
-    listing.changedAt = statSync(folder).ctimeMs;
-    const last = listings.get(folder);
-    if (last?.changedAt === listing.changedAt) return last;
-    for (const entry of readdirSync(folder, { withFileTypes: true })) {
-      const path = join(folder, entry.name);
-      if (isSecret(entry.name, entry.isDirectory())) listing.secrets.push(path);
-      else if (entry.isSymbolicLink() && isProgram(path)) listing.linked.push(programAt(path));
-    }
-    listing.linked = listing.linked.filter((link) => ![folder, ...installation].some((own) => holds(own, link.folder)));
-    listings.set(folder, listing);
+    return readdirSync(folder, { withFileTypes: true });
   } catch {
     // A command could not list it either.
+    return [];
   }
-  return listing;
 }
 
 function isProgram(path: string): boolean {

@@ -24,7 +24,8 @@ export interface View {
   links: Link[];
 }
 
-const isWithin = (folders: string[], path: string): boolean => folders.some((folder) => holds(folder, path));
+export const isWithin = (folders: string[], path: string): boolean =>
+  folders.some((folder) => path.startsWith(folder) && holds(folder, path));
 
 function outermost(paths: string[]): string[] {
   const all = new Set(paths);
