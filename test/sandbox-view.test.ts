@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratchFolder, writeFiles } from './support/files.ts';
 import { git, initRepository } from './support/git.ts';
+import { eventually } from './support/spool.ts';
 import { failure, hasSandbox, setUpTools, textOf } from './support/tools.ts';
 
 function link(root: string, path: string, target: string): void {
@@ -14,7 +15,15 @@ describe.skipIf(!hasSandbox)('a sandboxed command', () => {
   test('sees no other project and nothing else of the person, wherever it is kept', async () => {
     const { spool, openSession } = await setUpTools({ files: { own: 'open' } });
     const elsewhere = scratchFolder({ '.env': 'hush' });
-    const others = ['other/.env', 'other/main.js', 'Documents/tax', '.config/unheard-of/login', '.local/share/x/auth'];
+    const others = [
+      'other/.env',
+      'other/main.js',
+      'Documents/tax',
+      '.config/unheard-of/login',
+      '.local/share/x/auth',
+      '.virtualenvs/shop/.env',
+      '.nvm/versions/node/v22/etc/npmrc',
+    ];
     writeFiles(spool.root, Object.fromEntries(others.map((name) => [name, 'hush'])));
     link(spool.workspace, 'planted', '../other');
     for (const permissions of ['workspace-write', 'read-only']) {
@@ -28,17 +37,23 @@ describe.skipIf(!hasSandbox)('a sandboxed command', () => {
 
   test("runs the programs on the caller's PATH with their installations, and sees nothing beside them", async () => {
     const tools = scratchFolder();
-    const onPath = ['current/bin', 'links', 'vendor/bin', 'checkout/bin', 'scripts', 'work/bin'];
+    const onPath = ['current/bin', 'links', 'vendor/bin', 'checkout/bin', 'scripts', 'work/bin', 'manager/shims'];
     const PATH = [...onPath.map((folder) => join(tools, folder)), process.env.PATH].join(':');
     const { spool, openSession } = await setUpTools({ env: { PATH } });
     const withLibrary = '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../lib/text"';
     const programs = {
       'versions/1/bin/managed': withLibrary,
       'apps/linked/bin/main': withLibrary,
+      'manager/shims/shim': '#!/bin/sh\ncat "$(dirname "$0")/../versions/text"',
       'vendor/bin/single': '#!/bin/sh\necho single',
       'checkout/bin/script': '#!/bin/sh\necho script',
     };
-    writeFiles(tools, { ...programs, 'versions/1/lib/text': 'managed\n', 'apps/linked/lib/text': 'linked\n' });
+    writeFiles(tools, {
+      ...programs,
+      'versions/1/lib/text': 'managed\n',
+      'apps/linked/lib/text': 'linked\n',
+      'manager/versions/text': 'shim\n',
+    });
     const secrets = [
       'vendor/login',
       'checkout/lib/source',
@@ -58,8 +73,8 @@ describe.skipIf(!hasSandbox)('a sandboxed command', () => {
     link(spool.workspace, 'bin', join(tools, 'apps'));
 
     const session = await openSession();
-    expect(await session.shell('managed; linked; single; script')).toMatch(
-      /^managed\nlinked\nsingle\nscript\n\[Exit code 0/,
+    expect(await session.shell('managed; linked; single; script; shim')).toMatch(
+      /^managed\nlinked\nsingle\nscript\nshim\n\[Exit code 0/,
     );
     expect(textOf(await session.shell(`grep -Rs -e hush -e linked "${tools}"`))).toMatch(/^(?!.*hush).*text:linked/s);
   });
@@ -123,6 +138,13 @@ describe.skipIf(!hasSandbox)('a sandboxed command', () => {
       expect(seen).toContain('shared/lib.js:open');
       expect(seen).not.toMatch(/hush|daemon\.json/);
       expect(await session.shell('touch ../shared/new')).toEqual(failure(/Exit code 1/));
+    }
+    if (process.platform === 'linux') {
+      const session = await openSession({ sandbox: { allow_read: ['../shared'] } });
+      const run = await session.send([['shell', { command: 'touch started; sleep 30' }]]);
+      await eventually(() => expect(existsSync(join(spool.workspace, 'started'))).toBe(true));
+      writeFiles(spool.root, { 'shared/.env': 'hush' });
+      expect(await session.resultsOf(run)).toEqual([failure(/Stopped, because .*shared\/.env/)]);
     }
     expect([content('own'), existsSync(join(spool.root, 'shared/new'))]).toEqual(['x\nx\n', false]);
 

@@ -2,7 +2,7 @@ import { type FSWatcher, lstatSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { denyRule } from '../deny-read.ts';
-import type { Span, WriteLog } from './write-log.ts';
+import type { WriteLog } from './write-log.ts';
 
 /** A command's report is sent before its write, and needs only to be read. */
 const REPORT_MS = 10;
@@ -37,7 +37,7 @@ export function watchForSecrets(
     const stats = lstatSync(path);
     if (stats.isSymbolicLink() || !denies(name.normalize(), stats.isDirectory())) return;
     const writtenAt = performance.now() - (Date.now() - stats.mtimeMs);
-    if (!(await mayBeWrittenBy(logs(), path, [writtenAt - OPENED_BEFORE_MS, Infinity]))) onWritten(path);
+    if (!(await mayBeWrittenBy(logs(), path, writtenAt))) onWritten(path);
   }
 
   const watchers = places.flatMap(({ root, folders }) =>
@@ -59,9 +59,10 @@ export function watchForSecrets(
   };
 }
 
-async function mayBeWrittenBy(logs: WriteLog[], path: string, span: Span): Promise<boolean> {
+async function mayBeWrittenBy(logs: WriteLog[], path: string, at: number): Promise<boolean> {
   const kept = logs.filter(({ isKept }) => isKept);
-  const isAccounted = () => kept.some((log) => log.wasSeenWriting(path, span) || log.hasGapIn(span));
+  const isAccounted = () =>
+    kept.some((log) => log.wasSeenWriting(path, [at - OPENED_BEFORE_MS, Infinity]) || log.hasGapIn([at, Infinity]));
   if (kept.length === 0 || isAccounted()) return true;
   await Promise.all(kept.flatMap((log) => [log.noteOpenFiles(), log.followLinks()]));
   return isAccounted();

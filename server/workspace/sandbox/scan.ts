@@ -20,8 +20,8 @@ interface Listing {
   hasGit: boolean;
 }
 
-/** For each workspace, its folders as last seen. An unchanged one then costs a single `stat`. */
-const lastScans = new LRUCache<string, Map<string, Listing>>({ max: 16 });
+/** For each workspace or other scanned folder, its folders as last seen. An unchanged one then costs a single `stat`. */
+const lastScans = new LRUCache<string, Map<string, Listing>>({ max: 64 });
 
 /**
  * The files and folders that `deny_read` names, and each `.git`, since the sandbox takes paths and no globs.

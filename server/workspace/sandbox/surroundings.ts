@@ -7,26 +7,8 @@ import { trackedOf } from './git-folders.ts';
 import { scanWorkspace } from './scan.ts';
 import { toolSettingsOf } from './tool-settings.ts';
 import { toolchainsOf } from './toolchains.ts';
+import { CREDENTIALS_IN_HOME, SHELL_SETTINGS_IN_HOME } from './usual-places.ts';
 import { isInView, isWithin, personalFolders, viewOf } from './view.ts';
-
-/** These stay hidden where the home folder is in view, as when it is the workspace. */
-const CREDENTIALS_IN_HOME = [
-  ...['.ssh', '.gnupg', '.password-store', '.local/share/keyrings', 'Library/Keychains', '.config/op', '.vault-token'],
-  ...['.aws', '.azure', '.config/gcloud', '.kube', '.docker', '.config/containers/auth.json', '.oci'],
-  ...['.netrc', '.git-credentials', '.config/git/credentials', '.config/gh', '.config/glab-cli', '.config/hub'],
-  ...['.npmrc', '.pypirc', '.gem/credentials', '.cargo/credentials', '.cargo/credentials.toml'],
-  ...['.pgpass', '.my.cnf', '.terraformrc', '.terraform.d/credentials.tfrc.json', '.config/rclone', '.config/sops'],
-  ...['.dotnet/corefx', '.nvm/.npmrc'],
-  ...['.spool', '.codex', '.claude', '.claude.json', '.cache/huggingface/token', '.bash_history', '.zsh_history'],
-  ...['.mozilla', '.config/google-chrome', '.config/chromium', 'Library/Cookies'],
-  ...['Library/Application Support/Google/Chrome', 'Library/Application Support/Firefox'],
-];
-
-/** This is where people export their keys. A command needs none of it, since it gets the caller's environment. */
-const SHELL_SETTINGS_IN_HOME = [
-  ...['.profile', '.bashrc', '.bash_profile', '.zshrc', '.zshenv', '.zprofile', '.env', '.envrc'],
-  ...['.config/fish/config.fish', '.config/fish/fish_variables', '.local/share/fish/fish_history'],
-];
 
 /** What is the same for all commands of a daemon. */
 export interface Site {

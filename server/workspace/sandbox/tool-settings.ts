@@ -3,12 +3,7 @@ import { join } from 'node:path';
 import { typedPath } from '../../config/typed-path.ts';
 import type { Environment } from '../../contract/common.ts';
 import { gitIn } from '../git.ts';
-
-/** Without these, tools would quietly take another mirror or another version. */
-const SETTINGS_IN_HOME = [
-  ...['.config/pip/pip.conf', '.pip/pip.conf', '.config/uv/uv.toml', '.yarnrc', '.yarnrc.yml'],
-  ...['.config/go/env', '.config/mise/config.toml', '.m2/settings.xml'],
-];
+import { SETTINGS_IN_HOME } from './usual-places.ts';
 
 const NAMES_A_FILE = /^(core\.(excludesfile|attributesfile|hookspath)|init\.templatedir|commit\.template)$/;
 

@@ -3,35 +3,14 @@ import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import type { Environment } from '../../contract/common.ts';
 import { holds, realPathSoFar } from '../paths.ts';
+import {
+  INSTALLATIONS_IN_HOME,
+  PART_OF_INSTALLATION,
+  SECRETS_IN_INSTALLATION,
+  TOOLCHAIN_VARIABLES,
+  TOOLCHAINS_IN_HOME,
+} from './usual-places.ts';
 import { isWithin } from './view.ts';
-
-/** Where version and package managers install. Each is named below the place where its manager keeps a login. */
-const TOOLCHAINS_IN_HOME = [
-  ...['.nvm', '.fnm', '.volta', '.nodenv', '.bun', '.node-gyp', '.cache/node-gyp', 'Library/pnpm'],
-  ...['.pyenv', '.virtualenvs', '.conda/envs', '.cache/pypoetry/virtualenvs', '.local/pipx', 'Library/Python'],
-  ...['miniconda3', 'anaconda3', 'miniforge3', 'mambaforge', 'micromamba'],
-  ...['.rustup', '.rbenv', '.rvm', '.rubies', '.gem/ruby', '.goenv', '.ghcup', '.opam', '.dotnet', '.julia/juliaup'],
-  ...['.sdkman', '.jenv', '.jdks', '.m2/repository', '.m2/wrapper', 'Android/Sdk', 'Library/Android', 'Library/Java'],
-  ...['.asdf', '.proto', '.nix-profile', '.local/lib', '.local/include', 'Library/Developer'],
-  ...['.tool-versions', '.python-version', '.ruby-version', '.node-version', '.nvmrc', '.local/state/mise'],
-  ...['.cache/ms-playwright', '.cache/puppeteer', '.cache/Cypress', 'Library/Caches/ms-playwright'],
-  ...['fnm', 'pnpm', 'mise', 'pipx', 'uv/python', 'uv/tools', 'virtualenvs', 'gem/ruby', 'fonts'].map(
-    (name) => `.local/share/${name}`,
-  ),
-];
-
-/** Variables that name an installation, or certificates. */
-const NAMING = [
-  ...['NVM_DIR', 'VOLTA_HOME', 'PYENV_ROOT', 'VIRTUAL_ENV', 'CONDA_PREFIX', 'RUSTUP_HOME', 'RBENV_ROOT', 'GEM_HOME'],
-  ...['GEM_PATH', 'GOROOT', 'JAVA_HOME', 'ANDROID_HOME', 'DOTNET_ROOT', 'ASDF_DATA_DIR', 'MISE_DATA_DIR'],
-  ...['PLAYWRIGHT_BROWSERS_PATH', 'LD_LIBRARY_PATH', 'PKG_CONFIG_PATH', 'LIBRARY_PATH', 'CPATH'],
-  ...['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE', 'SSL_CERT_DIR', 'REQUESTS_CA_BUNDLE', 'CURL_CA_BUNDLE'],
-];
-
-/** What Node, Python, Java, Homebrew, conda and their like put beside `bin`. All else there may be the person's own. */
-const INSTALLED =
-  /^(s?bin|condabin|lib\w*|include|share|etc|conf|boot|opt|ssl|jre|jmods|release|version|pyvenv\.cfg|Cellar|Homebrew|conda-meta|compiler_compat|\w+-\w+-linux-\w+)$/;
-const SECRETS_IN_INSTALLATION = ['etc/npmrc', 'bin/postactivate', 'etc/conda/activate.d'];
 
 /** WSL adds these to every PATH. No sandboxed command can run their programs. */
 const OF_WINDOWS = /^\/mnt\/[a-z]\//;
@@ -52,6 +31,9 @@ interface Places {
 const lastLinks = new LRUCache<string, { changedAt: number; linked: Program[] }>({ max: 200 });
 
 const pathsIn = (variable = ''): string[] => variable.split(delimiter).filter((path) => isAbsolute(path));
+
+const hasBeside = (path: string, ...names: string[]): boolean =>
+  names.some((name) => existsSync(join(dirname(path), name)));
 
 const programAt = (path: string): Program => ({ path, folder: dirname(realPathSoFar(path)) });
 
@@ -78,16 +60,22 @@ export function toolchainsOf(env: Environment, more: string[], { home, personal,
   const prefixes = folders.flatMap(prefixOf).filter(isNarrow);
   const usual = [
     ...TOOLCHAINS_IN_HOME.map((name) => join(home, name)),
-    ...NAMING.flatMap((name) => pathsIn(env[name])).filter(isNarrow),
+    ...TOOLCHAIN_VARIABLES.flatMap((name) => pathsIn(env[name])).filter(isNarrow),
+    ...folders.flatMap(managerOf).filter(isNarrow),
   ].filter(existsSync);
   const unpacked = folders.filter((folder) => holds(`${local}/share`, dirname(folder)));
   const filled = [...prefixes, ...usual.map((path) => realPathSoFar(path))];
+  const idle = INSTALLATIONS_IN_HOME.flatMap((path) =>
+    namesIn(join(home, path)).map(({ name }) => join(home, path, name)),
+  );
   return {
     needed: [...usual, ...programs.map(({ path }) => path), ...prefixes.flatMap(partsOf), ...unpacked],
     scripts: [...new Set([...onPath.map(({ folder }) => folder), ...unpacked])].filter(
       (folder) => isWithin(personal, folder) && !isWithin(filled, folder),
     ),
-    secrets: prefixes.flatMap((prefix) => SECRETS_IN_INSTALLATION.map((name) => join(prefix, name))).filter(existsSync),
+    secrets: [...prefixes, ...idle]
+      .flatMap((prefix) => SECRETS_IN_INSTALLATION.map((name) => join(prefix, name)))
+      .filter(existsSync),
   };
 }
 
@@ -95,15 +83,18 @@ export function toolchainsOf(env: Environment, more: string[], { home, personal,
 function prefixOf(programs: string): string[] {
   const packages = /^.*?\/node_modules(?=\/)/.exec(programs);
   if (packages) return [packages[0]];
-  const prefix = dirname(programs);
-  const hasAny = (...names: string[]) => names.some((name) => existsSync(join(prefix, name)));
-  return /^(s|conda)?bin$/.test(basename(programs)) && hasAny('lib', 'libexec') && !hasAny('.git') ? [prefix] : [];
+  const isInstalled = /^(s|conda)?bin$/.test(basename(programs)) && hasBeside(programs, 'lib', 'libexec');
+  return isInstalled && !hasBeside(programs, '.git') ? [dirname(programs)] : [];
 }
+
+/** The version manager whose shims these are, if they are. */
+const managerOf = (programs: string): string[] =>
+  basename(programs) === 'shims' && hasBeside(programs, 'versions', 'installs') ? [dirname(programs)] : [];
 
 function partsOf(prefix: string): string[] {
   // Go's keeps its library in `src`, a name that people use too.
   if (basename(prefix) === 'node_modules' || existsSync(join(prefix, 'pkg/tool'))) return [prefix];
-  return namesIn(prefix).flatMap(({ name }) => (INSTALLED.test(name) ? join(prefix, name) : []));
+  return namesIn(prefix).flatMap(({ name }) => (PART_OF_INSTALLATION.test(name) ? join(prefix, name) : []));
 }
 
 /** The programs that links in a folder lead to, outside its own installation. */
