@@ -8,7 +8,8 @@ export const ruleOf = ({ kind }: Verification, check: Check): string => (kind ==
 
 /** Why a check is not GREEN, where no finding says so. */
 export function reasonOf({ status, kind, error, blockedBy, notes, result }: Check): string {
-  if (error) return `${error.message} ${error.hint}`;
+  // A message of several lines ends with a command's output.
+  if (error) return [error.message, error.hint].join(error.message.includes('\n') ? '\n' : ' ');
   if (status === 'BLOCKED') return `Blocked by ${blockedBy.join(', ')}.`;
   if (status !== 'RED') return notes.join(' ') || `It is ${status}.`;
   if (kind === 'command') return `The command exited with code ${result?.exitCode}.`;
