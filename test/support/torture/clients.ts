@@ -108,7 +108,7 @@ export class Clients {
   }
 
   private async undo(): Promise<void> {
-    await this.call(`POST /v1/sessions/${this.dice.pick([...this.witness.sessions])}/undo`, {});
+    await this.call(`POST /v1/sessions/${this.dice.pick([...this.witness.sessions])}/undo`, { force: true });
   }
 
   private async remove(): Promise<void> {
