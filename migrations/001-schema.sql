@@ -362,6 +362,8 @@ CREATE TABLE unseen_files (
   stamp TEXT NOT NULL,
   -- Rises within a workspace at each change that no command eval made.
   generation INTEGER NOT NULL,
+  -- 1 if its last change came while a command eval ran.
+  in_run INTEGER NOT NULL,
   PRIMARY KEY (workspace, path)
 ) STRICT, WITHOUT ROWID;
 
@@ -371,14 +373,6 @@ CREATE TABLE command_uses (
   key TEXT NOT NULL,
   generation INTEGER NOT NULL,
   PRIMARY KEY (workspace, key)
-) STRICT, WITHOUT ROWID;
-
--- Those of the files that changed during an eval's last run. One that does so again is its output.
-CREATE TABLE command_writes (
-  workspace TEXT NOT NULL,
-  eval TEXT NOT NULL,
-  path TEXT NOT NULL,
-  PRIMARY KEY (workspace, path, eval)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE fixes (

@@ -152,7 +152,9 @@ describe.runIf(hasSandbox && process.platform === 'linux')('while a command runs
       expect(await session.resultsOf(run)).toEqual([failure(new RegExp(`Stopped, because ${name} was replaced`))]);
     }
 
-    const makes = `${pause('own')}; ln -s app link; mkdir .ssh; touch a.pem link/b.pem c && mv c c.key; sleep 0.3`;
+    // The last write to a file that it has held open is dated well after the opening.
+    const late = `perl -e 'open F, ">", "late.key"; select undef, undef, undef, 0.5; utime time, time + 60, *F'`;
+    const makes = `${pause('own')}; ${late}; ln -s app link; mkdir .ssh; touch a.pem link/b.pem c && mv c c.key; sleep 0.3`;
     const started = textOf(await session.shell(`${makes}; ${pause('later')}; cat .env`, { background: true }));
     writeFiles(spool.workspace, { 'own.flag': '' });
     await eventually(() => expect(existsSync(path('at-later.flag'))).toBe(true));

@@ -166,6 +166,23 @@ test("an ignored file that a person edits while a command runs is not taken for 
   expect([first, await outcome(second)]).toEqual(['GREEN executed', 'RED executed']);
 });
 
+test('a command that writes new names at each run, or only what is out of date, settles into reuse', async () => {
+  const script = `const fs = require('fs'), name = fs.readFileSync('notes/a.txt', 'utf8');
+    fs.writeFileSync('reports/' + Math.random() + '.json', '');
+    fs.mkdirSync('lib', { recursive: true });
+    for (const each of name === 'notes' ? ['a', 'b'] : [name]) fs.writeFileSync('lib/' + each + '.js', name)`;
+  const declared = { '.gitignore': 'reports\nlib', 'spool.toml': declaring({ notes: { build: node(script) } }) };
+  const spool = await startSpool({ files: { ...folders('notes', 'reports'), ...declared } });
+  const sources = async (count: number): Promise<unknown[]> =>
+    count === 0 ? [] : [only(await verify(spool)).source, ...(await sources(count - 1))];
+
+  expect(await sources(3)).toEqual(['executed', 'executed', 'reused']);
+  for (const name of ['a', 'b']) {
+    writeFiles(spool.workspace, { 'notes/a.txt': name });
+    expect(await sources(2)).toEqual(['executed', 'reused']);
+  }
+});
+
 test("an editor's own files fell no GREEN, and another clone's GREEN hides no failure here", async () => {
   const toml = declaring({ notes: { test: node("process.exit(Number(require('fs').existsSync('broken')))") } });
   const files = { ...folders('notes'), '.gitignore': 'broken\n.idea\n.DS_Store\n*.swp\n', 'spool.toml': toml };

@@ -116,6 +116,31 @@ describe.skipIf(!hasSandbox)('a sandboxed command', () => {
     if (process.platform === 'linux') expect(seen).not.toContain('hush');
   });
 
+  test('gets settings that lose their secrets and nothing else', async () => {
+    const { spool, openSession } = await setUpTools();
+    const harmless = {
+      '.gitconfig': '[alias]\nwho = "!f() { \\\n  keys=$(echo all); \\\n  echo $keys; }; f"\n',
+      '.config/uv/uv.toml': 'cache-keys = [\n  { file = "a" },\n]\n',
+      '.config/pip/pip.conf': '[global]\nextra-index-url =\n  https://compass.example:8443/simple more\n',
+      '.yarnrc.yml': 'npmScopes:\r\n  keycloak:\r\n    npmRegistryServer: x\r\n',
+    };
+    writeFiles(spool.root, { ...harmless, '.m2/settings.xml': '<a><!-- The\npassword is hush --></a>' });
+    const seen = await (await openSession()).shell(`cd; cat ${Object.keys(harmless).join(' ')} .m2/settings.xml`);
+    expect(seen).toContain(Object.values(harmless).join(''));
+    if (process.platform === 'linux') expect(seen).toContain('<a></a>');
+  });
+
+  test("runs the Python that the workspace's environment was made from, and sees no other folder by naming it", async () => {
+    const base = scratchFolder({ 'bin/python3': '#!/bin/sh\necho base', 'lib/os.py': '' });
+    const other = scratchFolder({ 'bin/a': 'hush', 'lib/a': 'hush' });
+    chmodSync(join(base, 'bin/python3'), 0o755);
+    const files = { '.venv/pyvenv.cfg': `home = ${base}/bin\r\n`, 'venv/pyvenv.cfg': `home = ${other}/bin` };
+    const { spool, openSession } = await setUpTools({ files });
+    link(spool.workspace, '.venv/bin/python', join(base, 'bin/python3'));
+    const seen = await (await openSession()).shell(`.venv/bin/python; grep -rs hush "${other}"`);
+    expect(textOf(seen)).toMatch(/^(?!.*hush)base\n/s);
+  });
+
   test('in a repository of dotfiles, sees only the settings that git tracks', async () => {
     const home = initRepository(scratchFolder(), { '.zshrc': 'open' });
     writeFiles(home, { '.bashrc': 'hush' });

@@ -157,9 +157,7 @@ export class Collector {
         await store.committed();
       }
       for (const { workspace } of store.all<{ workspace: string }>('SELECT DISTINCT workspace FROM latest_verdicts')) {
-        for (const name of existsSync(workspace)
-          ? []
-          : ['unseen_files', 'command_uses', 'command_writes', 'latest_verdicts']) {
+        for (const name of existsSync(workspace) ? [] : ['unseen_files', 'command_uses', 'latest_verdicts']) {
           store.run(`DELETE FROM ${name} WHERE workspace = ?`, workspace);
         }
       }

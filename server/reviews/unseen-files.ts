@@ -3,18 +3,15 @@ import type { Store } from '../store/store.ts';
 import { paced, Turns } from '../workspace/pace.ts';
 import type { Snapshots, Source } from '../workspace/snapshots/snapshots.ts';
 import { Workspace } from '../workspace/workspace.ts';
+import { outputTest, type Seen } from './command-output.ts';
 import { touches } from './inputs.ts';
 import type { Job, Task } from './task.ts';
-import { BUILD_OUTPUT, stampsOf } from './unseen-stamps.ts';
-
-/** Settings and code. A new file of any other kind is hardly typed while a command runs. */
-const MAY_BE_TYPED = /\.(jsonc?|toml|ya?ml|ini|cfg|conf|properties|local|\w+rc|[cm]?[jt]sx?|py|rb|go|rs|sh)$/;
+import { stampsOf } from './unseen-stamps.ts';
 
 /** A stretch of time in which one command eval or more runs in a workspace. */
 interface Spell {
   /** The generation that each running command started with, by its job. */
   running: Map<Job, number>;
-  evals: Set<string>;
   /** Each path that has changed, and whether it counts as output. */
   changed: Map<string, boolean>;
 }
@@ -43,9 +40,8 @@ export class UnseenFiles {
     const { workspace: root, denyRead } = job;
     const spell = await this.turns.take(root, async () => {
       if (!this.spells.has(root)) await this.record({ root, denyRead });
-      const joined: Spell = this.spells.get(root) ?? { running: new Map(), evals: new Set(), changed: new Map() };
+      const joined: Spell = this.spells.get(root) ?? { running: new Map(), changed: new Map() };
       joined.running.set(job, this.generationOf(root));
-      joined.evals.add(job.eval);
       this.spells.set(root, joined);
       return joined;
     });
@@ -56,7 +52,6 @@ export class UnseenFiles {
         spell.running.delete(job);
         if (spell.running.size > 0) return;
         await this.record({ root, denyRead }).finally(() => this.spells.delete(root));
-        this.rememberWrites(root, spell);
       });
     }
   }
@@ -93,42 +88,28 @@ export class UnseenFiles {
 
   private async record(source: Source): Promise<void> {
     const { root, denyRead } = source;
-    const stamps = await stampsOf(root, await this.snapshots.lacking(source), realpathSync.native(this.home));
-    const made = new Set(stamps.keys());
-    const sql = 'SELECT path, stamp FROM unseen_files WHERE workspace = ?';
-    for (const { path, stamp } of this.store.all<{ path: string; stamp: string }>(sql, root)) {
-      if (stamp) made.delete(path);
+    const tops = await this.snapshots.lacking(source);
+    const stamps = await stampsOf(root, tops, realpathSync.native(this.home));
+    const seen = this.store.all<Seen>(
+      'SELECT path, stamp, in_run AS inRun FROM unseen_files WHERE workspace = ?',
+      root,
+    );
+    for (const { path, stamp } of seen) {
       if (stamp === (stamps.get(path) ?? '')) stamps.delete(path);
       else if (!stamps.has(path)) stamps.set(path, '');
     }
+    if (stamps.size === 0) return;
     const sight = new Workspace(root, { denyRead, hidden: [] });
-    const [spell, next] = [this.spells.get(root), this.generationOf(root) + 1];
+    const [spell, next, isOutput] = [this.spells.get(root), this.generationOf(root) + 1, outputTest(seen, tops)];
     await paced(stamps, ([path, stamp]) => {
-      if (spell && !spell.changed.has(path) && sight.shows(path.replace(/\/$/, ''), path.endsWith('/'))) {
-        // Nothing says who wrote it. A command does the same at every run, and a person does not.
-        const looksLikeOutput = BUILD_OUTPUT.test(path) || (made.has(path) && !MAY_BE_TYPED.test(path));
-        spell.changed.set(path, looksLikeOutput || this.wasWritten(root, spell, path));
+      if (spell && !spell.changed.has(path)) {
+        spell.changed.set(path, sight.shows(path.replace(/\/$/, ''), path.endsWith('/')) && isOutput(path));
       }
-      if (!spell) this.store.run('DELETE FROM command_writes WHERE workspace = ? AND path = ?', root, path);
       this.store.run(
-        `INSERT INTO unseen_files VALUES (?, ?, ?, ?)
-         ON CONFLICT DO UPDATE SET stamp = excluded.stamp, generation = max(generation, excluded.generation)`,
-        ...[root, path, stamp, spell?.changed.get(path) ? 0 : next],
+        `INSERT INTO unseen_files VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+         SET stamp = excluded.stamp, generation = max(generation, excluded.generation), in_run = excluded.in_run`,
+        ...[root, path, stamp, spell?.changed.get(path) ? 0 : next, Number(!!spell)],
       );
     });
-  }
-
-  /** Whether it also changed during the last run of one of these evals, and not since. */
-  private wasWritten(workspace: string, { evals }: Spell, path: string): boolean {
-    const sql = 'SELECT 1 FROM command_writes WHERE workspace = ? AND eval = ? AND path = ?';
-    return [...evals].some((id) => this.store.get(sql, workspace, id, path));
-  }
-
-  private rememberWrites(workspace: string, { evals, changed }: Spell): void {
-    const paths = JSON.stringify([...changed.keys()]);
-    for (const id of evals) {
-      this.store.run('DELETE FROM command_writes WHERE workspace = ? AND eval = ?', workspace, id);
-      this.store.run('INSERT INTO command_writes SELECT ?, ?, value FROM json_each(?)', workspace, id, paths);
-    }
   }
 }

@@ -1,6 +1,7 @@
 import { createHash, type Hash } from 'node:crypto';
-import { lstatSync, readdirSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { takingTurns } from '../workspace/pace.ts';
+import { entriesOf } from '../workspace/paths.ts';
 import { stampOf } from '../workspace/snapshots/tree-listing.ts';
 
 /** What git, editors and file managers keep for themselves, and caches, on which no result depends. */
@@ -14,7 +15,7 @@ const BOOKKEEPING = new RegExp(
 
 /** Builds are incremental, so they do not write these at every run. */
 export const BUILD_OUTPUT =
-  /(^|\/)((dist|build|out|target|obj|coverage|\.(next|nuxt|turbo|gradle|cache))\/|[^/]+\.log)$/;
+  /(^|\/)((dist|build|out|target|obj|coverage|\.(next|nuxt|turbo|gradle|cache|nyc_output))\/|[^/]+\.(log|[oda]|so|class))$/;
 
 /** Each costs a row. */
 const MOST_PARTS = 5000;
@@ -45,16 +46,8 @@ export async function stampsOf(root: string, tops: string[], stateFolder: string
   return stamps;
 }
 
-// What cannot be read, or has just gone, is empty to a command too.
-
-function childrenOf(folder: string): string[] {
-  try {
-    const children = readdirSync(folder, { withFileTypes: true });
-    return children.map((child) => folder + child.name + (child.isDirectory() ? '/' : ''));
-  } catch {
-    return [];
-  }
-}
+const childrenOf = (folder: string): string[] =>
+  entriesOf(folder).map((child) => folder + child.name + (child.isDirectory() ? '/' : ''));
 
 function stampAt(path: string): string {
   try {

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, rmdirSync } from 'node:fs';
+import { type Dirent, existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, rmdirSync } from 'node:fs';
 import { basename, dirname, join, posix, resolve } from 'node:path';
 
 /** Files at the root that decide what Spool does, so that a model changes them only with a person's leave. */
@@ -24,6 +24,18 @@ export const MAX_LINKS = 40;
 
 /** Of absolute paths. A folder is within itself. */
 export const holds = (folder: string, path: string): boolean => `${path}/`.startsWith(join(folder, '/'));
+
+export const anyHolds = (folders: string[], path: string): boolean =>
+  folders.some((folder) => path.startsWith(folder) && holds(folder, path));
+
+/** What cannot be read, or has just gone, is empty to a command too. */
+export function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
 
 /** Where a path leads, as far as it exists. A link to a missing file leads to where that file would be. */
 export function realPathSoFar(path: string, budget = { links: MAX_LINKS }): string {

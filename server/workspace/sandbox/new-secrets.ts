@@ -6,7 +6,7 @@ import type { WriteLog } from './write-log.ts';
 
 /** A command's report is sent before its write, and needs only to be read. */
 const REPORT_MS = 10;
-/** A program may open a file well before it writes, as one that makes a key does. A person takes longer to fill one in. */
+/** A program may open a file a while before it writes. A person takes longer to fill one in. */
 const OPENED_BEFORE_MS = 5000;
 
 export interface Lookout {
@@ -26,27 +26,38 @@ export function watchForSecrets(
   onWritten: (path: string) => void,
 ): () => void {
   const denies = denyRule(denyRead);
-  const checking = new Set<string>();
+  /** Each path that has changed since the last check, with its name from the root. */
+  let changed = new Map<string, string>();
+  /** A file that stays open is written with no further report, perhaps just before it is closed. */
+  let wereOpen: string[] = [];
 
-  async function check(root: string, name: string): Promise<void> {
-    const path = join(root, name);
-    if (checking.has(path) || hidden.includes(path)) return;
-    checking.add(path);
+  async function check(): Promise<void> {
     await delay(REPORT_MS);
-    checking.delete(path);
-    const stats = lstatSync(path);
-    if (stats.isSymbolicLink() || !denies(name.normalize(), stats.isDirectory())) return;
-    const writtenAt = performance.now() - (Date.now() - stats.mtimeMs);
-    if (!(await mayBeWrittenBy(logs(), path, writtenAt))) onWritten(path);
+    const [batch, kept] = [changed, logs().filter(({ isKept }) => isKept)];
+    changed = new Map();
+    const unseen = (paths: string[]) => paths.filter((path) => !mayBeWrittenBy(kept, path));
+    const secrets = [...batch].flatMap(([path, name]) => (isSecret(path, name) ? path : []));
+    const open = (await Promise.all(kept.map((log) => log.noteOpenFiles()))).flat();
+    const suspects = unseen(secrets.filter((path) => !wereOpen.includes(path)));
+    wereOpen = [...wereOpen.filter((path) => !batch.has(path)), ...secrets.filter((path) => open.includes(path))];
+    if (suspects.length > 0) await Promise.all(kept.map((log) => log.followLinks()));
+    for (const path of unseen(suspects)) onWritten(path);
+  }
+
+  function isSecret(path: string, name: string): boolean {
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    return !!stats && !stats.isSymbolicLink() && denies(name, stats.isDirectory());
   }
 
   const watchers = places.flatMap(({ root, folders }) =>
     folders.flatMap((folder): FSWatcher | [] => {
       try {
         return watch(join(root, folder), (_, entry) => {
-          const name = join(folder, entry ?? '');
-          // One that has gone again needs no hiding.
-          if (denies(name.normalize(), true)) check(root, name).catch(() => {});
+          const path = join(root, folder, entry ?? '');
+          const name = join(folder, entry ?? '').normalize();
+          if (!denies(name, true) || hidden.includes(path)) return;
+          if (changed.size === 0) check().catch(() => {});
+          changed.set(path, name);
         }).on('error', () => {});
       } catch {
         // It has gone, or the system's watches are used up.
@@ -59,11 +70,12 @@ export function watchForSecrets(
   };
 }
 
-async function mayBeWrittenBy(logs: WriteLog[], path: string, at: number): Promise<boolean> {
-  const kept = logs.filter(({ isKept }) => isKept);
-  const isAccounted = () =>
-    kept.some((log) => log.wasSeenWriting(path, [at - OPENED_BEFORE_MS, Infinity]) || log.hasGapIn([at, Infinity]));
-  if (kept.length === 0 || isAccounted()) return true;
-  await Promise.all(kept.flatMap((log) => [log.noteOpenFiles(), log.followLinks()]));
-  return isAccounted();
+/** One that has gone again needs no hiding, and with no log nothing can be told. */
+function mayBeWrittenBy(logs: WriteLog[], path: string): boolean {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (!stats || logs.length === 0) return true;
+  const at = performance.now() - (Date.now() - stats.mtimeMs);
+  return logs.some(
+    (log) => log.wasSeenWriting(path, [at - OPENED_BEFORE_MS, Infinity]) || log.hasGapIn([at, Infinity]),
+  );
 }

@@ -1,13 +1,13 @@
 import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Environment } from '../../contract/common.ts';
-import { holds, PROJECT_FILES, realPathSoFar } from '../paths.ts';
+import { anyHolds, holds, PROJECT_FILES, realPathSoFar } from '../paths.ts';
 import { controlsOf, isWorktreePointer, repositoryOf, trackedOf, untrackedHooks } from './git-folders.ts';
 import type { Lookout } from './new-secrets.ts';
 import { scanWorkspace } from './scan.ts';
 import type { StandIn } from './stand-ins.ts';
 import { type Reading, type Site, surroundingsOf } from './surroundings.ts';
-import { isInView, isWithin, type View } from './view.ts';
+import { isInView, type View } from './view.ts';
 
 /** What a command may do, as a session's settings put it. */
 export interface Policy extends Reading {
@@ -54,7 +54,7 @@ export async function rulesFor(policy: Policy, env: Environment, site: Site): Pr
   );
   const settings = [...controls.filter((path) => basename(path) === 'config'), ...around.settings]
     .map((path) => realPathSoFar(path))
-    .filter((path) => !isWithin(hidden, path));
+    .filter((path) => !anyHolds(hidden, path));
   const watched = [scan.watched, ...around.watched];
   const sight = { userHome, view, hidden, watched, tracked, settings, gitEntries, repository };
   if (!mayWrite) return { writable: [], frozen: [], unguarded: [], ...sight };

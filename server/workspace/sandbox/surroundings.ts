@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { typedPath } from '../../config/typed-path.ts';
 import type { Environment } from '../../contract/common.ts';
-import { holds, realPathSoFar } from '../paths.ts';
+import { anyHolds, holds, realPathSoFar } from '../paths.ts';
 import { trackedOf } from './git-folders.ts';
 import { scanWorkspace } from './scan.ts';
 import { toolSettingsOf } from './tool-settings.ts';
 import { toolchainsOf } from './toolchains.ts';
 import { CREDENTIALS_IN_HOME, SHELL_SETTINGS_IN_HOME } from './usual-places.ts';
-import { isInView, isWithin, personalFolders, viewOf } from './view.ts';
+import { isInView, personalFolders, viewOf } from './view.ts';
 
 /** What is the same for all commands of a daemon. */
 export interface Site {
@@ -59,7 +59,7 @@ export async function surroundingsOf(reading: Reading, own: string[], env: Envir
   const gitConfigs = ofReadable.flatMap(({ gitEntries }) => gitEntries.map((entry) => join(entry, 'config')));
   const secrets = [
     ...[...inHome(CREDENTIALS_IN_HOME), ...shellSettings.filter(isNoWork), ...toolchains.secrets],
-    ...found.filter((path) => !isWithin(own, path)),
+    ...found.filter((path) => !anyHolds(own, path)),
   ];
   const wanted = [...site.files, ...toolchains.needed, ...settings, ...named, ...readable];
   const view = viewOf(personal, wanted, own, [site.stateFolder, ...secrets]);
@@ -70,7 +70,7 @@ export async function surroundingsOf(reading: Reading, own: string[], env: Envir
     hidden: [site.stateFolder, ...secrets.filter(isSeen)],
     settings: [
       ...settings.filter(isNoWork),
-      ...gitConfigs.filter((path) => existsSync(path) && !isWithin(own, path)),
+      ...gitConfigs.filter((path) => existsSync(path) && !anyHolds(own, path)),
     ].filter(isSeen),
     watched: ofReadable.map(({ watched }) => watched),
   };

@@ -1,8 +1,8 @@
-import { type Dirent, existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import type { Environment } from '../../contract/common.ts';
-import { holds, realPathSoFar } from '../paths.ts';
+import { anyHolds, entriesOf, holds, realPathSoFar } from '../paths.ts';
 import {
   INSTALLATIONS_IN_HOME,
   PART_OF_INSTALLATION,
@@ -10,10 +10,11 @@ import {
   TOOLCHAIN_VARIABLES,
   TOOLCHAINS_IN_HOME,
 } from './usual-places.ts';
-import { isWithin } from './view.ts';
 
 /** WSL adds these to every PATH. No sandboxed command can run their programs. */
 const OF_WINDOWS = /^\/mnt\/[a-z]\//;
+
+const LARGEST_VENV_CONFIG = 10_000;
 
 interface Program {
   path: string;
@@ -24,7 +25,7 @@ interface Program {
 interface Places {
   home: string;
   personal: string[];
-  /** Nothing in these counts, as a command could have put it there. */
+  /** The workspace comes first. No link in these counts, as a command could have put it there. */
   own: string[];
 }
 
@@ -50,13 +51,13 @@ export function toolchainsOf(env: Environment, more: string[], { home, personal,
   const onPath = pathsIn(env.PATH)
     .filter((path) => !OF_WINDOWS.test(path) && existsSync(path) && isNarrow(path))
     .map((path) => ({ path, folder: realPathSoFar(path) }))
-    .filter(({ folder }) => !isWithin(own, folder));
+    .filter(({ folder }) => !anyHolds(own, folder));
   const programs = [
     ...onPath,
     ...onPath.flatMap(({ folder }) => linkedFrom(folder, isNarrow)),
-    ...more.map(programAt),
-  ].filter(({ path, folder }) => isWithin(personal, path) || isWithin(personal, folder));
-  const folders = [...new Set(programs.map(({ folder }) => folder))].filter((folder) => isWithin(personal, folder));
+    ...[...more, ...basePythons(env, own)].map(programAt),
+  ].filter(({ path, folder }) => anyHolds(personal, path) || anyHolds(personal, folder));
+  const folders = [...new Set(programs.map(({ folder }) => folder))].filter((folder) => anyHolds(personal, folder));
   const prefixes = folders.flatMap(prefixOf).filter(isNarrow);
   const usual = [
     ...TOOLCHAINS_IN_HOME.map((name) => join(home, name)),
@@ -66,17 +67,28 @@ export function toolchainsOf(env: Environment, more: string[], { home, personal,
   const unpacked = folders.filter((folder) => holds(`${local}/share`, dirname(folder)));
   const filled = [...prefixes, ...usual.map((path) => realPathSoFar(path))];
   const idle = INSTALLATIONS_IN_HOME.flatMap((path) =>
-    namesIn(join(home, path)).map(({ name }) => join(home, path, name)),
+    entriesOf(join(home, path)).map(({ name }) => join(home, path, name)),
   );
   return {
     needed: [...usual, ...programs.map(({ path }) => path), ...prefixes.flatMap(partsOf), ...unpacked],
     scripts: [...new Set([...onPath.map(({ folder }) => folder), ...unpacked])].filter(
-      (folder) => isWithin(personal, folder) && !isWithin(filled, folder),
+      (folder) => anyHolds(personal, folder) && !anyHolds(filled, folder),
     ),
     secrets: [...prefixes, ...idle]
       .flatMap((prefix) => SECRETS_IN_INSTALLATION.map((name) => join(prefix, name)))
       .filter(existsSync),
   };
+}
+
+/** Those that the workspace's virtual environments were made from. Without one, `python` would mean the system's. */
+function basePythons(env: Environment, [root = '']: string[]): string[] {
+  const inWorkspace = pathsIn(env.PATH).flatMap((path) => (holds(root, realPathSoFar(path)) ? dirname(path) : []));
+  return [join(root, '.venv'), join(root, 'venv'), ...inWorkspace]
+    .map((folder) => join(folder, 'pyvenv.cfg'))
+    .filter((file) => existsSync(file) && statSync(file).isFile() && statSync(file).size < LARGEST_VENV_CONFIG)
+    .flatMap((file) => /^home *= *(\/.*\S)/m.exec(readFileSync(file, 'utf8'))?.slice(1) ?? [])
+    .map((folder) => join(folder, 'python3'))
+    .filter(isProgram);
 }
 
 /** The installation that a folder of programs belongs to, if there is one and it is nobody's project. */
@@ -94,7 +106,7 @@ const managerOf = (programs: string): string[] =>
 function partsOf(prefix: string): string[] {
   // Go's keeps its library in `src`, a name that people use too.
   if (basename(prefix) === 'node_modules' || existsSync(join(prefix, 'pkg/tool'))) return [prefix];
-  return namesIn(prefix).flatMap(({ name }) => (PART_OF_INSTALLATION.test(name) ? join(prefix, name) : []));
+  return entriesOf(prefix).flatMap(({ name }) => (PART_OF_INSTALLATION.test(name) ? join(prefix, name) : []));
 }
 
 /** The programs that links in a folder lead to, outside its own installation. */
@@ -102,22 +114,13 @@ function linkedFrom(folder: string, isNarrow: (prefix: string) => boolean): Prog
   const [changedAt, last] = [statSync(folder).ctimeMs, lastLinks.get(folder)];
   if (last?.changedAt === changedAt) return last.linked;
   const installed = [folder, ...prefixOf(folder).filter(isNarrow).flatMap(partsOf)];
-  const linked = namesIn(folder)
+  const linked = entriesOf(folder)
     .flatMap((entry) => (entry.isSymbolicLink() ? join(folder, entry.name) : []))
     .filter(isProgram)
     .map(programAt)
-    .filter((program) => !isWithin(installed, program.folder));
+    .filter((program) => !anyHolds(installed, program.folder));
   lastLinks.set(folder, { changedAt, linked });
   return linked;
-}
-
-function namesIn(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    // A command could not list it either.
-    return [];
-  }
 }
 
 function isProgram(path: string): boolean {

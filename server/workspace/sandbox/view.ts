@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import { holds, MAX_LINKS, realPathSoFar } from '../paths.ts';
+import { anyHolds, holds, MAX_LINKS, realPathSoFar } from '../paths.ts';
 
 // No list could name every secret in a person's folders. So those are covered whole, and what a command needs of
 // them is shown again.
@@ -24,9 +24,6 @@ export interface View {
   links: Link[];
 }
 
-export const isWithin = (folders: string[], path: string): boolean =>
-  folders.some((folder) => path.startsWith(folder) && holds(folder, path));
-
 function outermost(paths: string[]): string[] {
   const all = new Set(paths);
   const isBelowAny = (path: string): boolean => path !== '/' && (all.has(dirname(path)) || isBelowAny(dirname(path)));
@@ -44,26 +41,26 @@ export function personalFolders(homes: string[]): string[] {
 
 /** `own` are the real folders that a command works in. It could plant a link there, so none of those is followed. */
 export function viewOf(personal: string[], wanted: string[], own: string[], hidden: string[]): View {
-  const covered = outermost(personal.filter((folder) => !isWithin(own, folder)));
+  const covered = outermost(personal.filter((folder) => !anyHolds(own, folder)));
   const secrets = hidden.map((path) => realPathSoFar(path));
   const ways = [...new Set(wanted)]
     .flatMap((path) => (existsSync(path) ? wayTo(path) : []))
-    .filter(({ real, links }) => !isWithin(secrets, real) && !links.some(({ path }) => isWithin(own, path)));
+    .filter(({ real, links }) => !anyHolds(secrets, real) && !links.some(({ path }) => anyHolds(own, path)));
   const ends = ways.map(({ real }) => real);
-  const stillCovered = covered.filter((folder) => !isWithin(ends, folder));
-  const isCovered = (path: string) => isWithin(stillCovered, path) && !isWithin(own, path);
+  const stillCovered = covered.filter((folder) => !anyHolds(ends, folder));
+  const isCovered = (path: string) => anyHolds(stillCovered, path) && !anyHolds(own, path);
   const entries = outermost(ends.filter(isCovered))
     .flatMap((path) => around(own, path))
     .filter((path) => !secrets.includes(path));
   const shown = entries.filter((path) => !linkAt(path));
   const links = [...ways.flatMap(({ links }) => links), ...entries.flatMap((path) => linkAt(path) ?? [])];
-  const lost = links.filter(({ path }) => isCovered(path) && !isWithin(shown, path));
+  const lost = links.filter(({ path }) => isCovered(path) && !anyHolds(shown, path));
   return { own, covered: stillCovered, shown, links: [...new Map(lost.map((link) => [link.path, link])).values()] };
 }
 
 /** Whether a real path is in view, were it not hidden by name. */
 export const isInView = ({ own, covered, shown }: View, path: string): boolean =>
-  !isWithin(covered, path) || isWithin([...shown, ...own], path);
+  !anyHolds(covered, path) || anyHolds([...shown, ...own], path);
 
 /** What is shown is read-only, so a folder that holds one of `own` is shown by its other entries. */
 function around(own: string[], path: string): string[] {

@@ -59,8 +59,10 @@ export class WriteLog {
   }
 
   /** A file that stays open is written with no further report. */
-  async noteOpenFiles(): Promise<void> {
-    for (const path of this.pid ? await filesOpenForWriting(this.pid) : []) note(this.written, path);
+  async noteOpenFiles(): Promise<string[]> {
+    const open = this.pid ? [...(await filesOpenForWriting(this.pid))] : [];
+    for (const path of open) note(this.written, path);
+    return open;
   }
 
   /** Reports name paths as the command did. This adds where they lead, at the cost of a look at each. */
