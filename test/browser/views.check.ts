@@ -73,6 +73,8 @@ test('every view shows its work, empty and full, and a person can act in each', 
   await see('0 running · 1 waiting · 0 queued');
 
   await page.keyboard.press('3');
+  // The queue shows that title too.
+  await main.getByRole('searchbox').waitFor();
   await see('Where is the timeout set?');
   await picture(page, 'sessions');
   await page.keyboard.press('/');
