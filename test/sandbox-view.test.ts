@@ -139,7 +139,23 @@ describe.skipIf(!hasSandbox)('a sandboxed command', () => {
     link(spool.workspace, '.venv/bin/python', join(base, 'bin/python3'));
     const seen = await (await openSession()).shell(`.venv/bin/python; grep -rs hush "${other}"`);
     expect(textOf(seen)).toMatch(/^(?!.*hush)base\n/s);
+
+    chmodSync(join(other, 'bin/a'), 0o755);
+    link(spool.workspace, 'planted/python3', join(other, 'bin/a'));
+    writeFiles(spool.workspace, { 'venv/pyvenv.cfg': `home = ${spool.workspace}/planted` });
+    expect(textOf(await (await openSession()).shell(`grep -rs hush "${other}"`))).not.toContain('hush');
   });
+
+  test.runIf(process.platform === 'linux')(
+    "in a workspace within a hidden folder, sees no login in git's config",
+    async () => {
+      const { spool, openSession } = await setUpTools();
+      writeFiles(spool.home, { 'app/a': '' });
+      const root = initRepository(join(spool.home, 'app'));
+      git(root, 'remote', 'add', 'origin', 'https://me:hush@git.example/a.git');
+      expect(await (await openSession(undefined, root)).shell('git remote -v')).toMatch(/^(?!.*hush)origin/s);
+    },
+  );
 
   test('in a repository of dotfiles, sees only the settings that git tracks', async () => {
     const home = initRepository(scratchFolder(), { '.zshrc': 'open' });

@@ -54,7 +54,7 @@ export async function rulesFor(policy: Policy, env: Environment, site: Site): Pr
   );
   const settings = [...controls.filter((path) => basename(path) === 'config'), ...around.settings]
     .map((path) => realPathSoFar(path))
-    .filter((path) => !anyHolds(hidden, path));
+    .filter((path) => controls.includes(path) || !anyHolds(hidden, path));
   const watched = [scan.watched, ...around.watched];
   const sight = { userHome, view, hidden, watched, tracked, settings, gitEntries, repository };
   if (!mayWrite) return { writable: [], frozen: [], unguarded: [], ...sight };

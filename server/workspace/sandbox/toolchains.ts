@@ -80,7 +80,10 @@ export function toolchainsOf(env: Environment, more: string[], { home, personal,
   };
 }
 
-/** Those that the workspace's virtual environments were made from. Without one, `python` would mean the system's. */
+/**
+ * Those that the workspace's virtual environments were made from. Without one, `python` would mean the system's.
+ * A command can name any path there, and link it to any program, so only what is really a Python counts.
+ */
 function basePythons(env: Environment, [root = '']: string[]): string[] {
   const inWorkspace = pathsIn(env.PATH).flatMap((path) => (holds(root, realPathSoFar(path)) ? dirname(path) : []));
   return [join(root, '.venv'), join(root, 'venv'), ...inWorkspace]
@@ -88,7 +91,7 @@ function basePythons(env: Environment, [root = '']: string[]): string[] {
     .filter((file) => existsSync(file) && statSync(file).isFile() && statSync(file).size < LARGEST_VENV_CONFIG)
     .flatMap((file) => /^home *= *(\/.*\S)/m.exec(readFileSync(file, 'utf8'))?.slice(1) ?? [])
     .map((folder) => join(folder, 'python3'))
-    .filter(isProgram);
+    .filter((path) => isProgram(path) && /^(python|pypy)/.test(basename(realPathSoFar(path))));
 }
 
 /** The installation that a folder of programs belongs to, if there is one and it is nobody's project. */
