@@ -38,15 +38,16 @@ export class UnseenFiles {
   /** Called just after a snapshot, and `run` ends with one. It is given the generation that it starts with. */
   async during<Result>(job: Job, run: (generation: number) => Promise<Result>): Promise<Result> {
     const { workspace: root, denyRead } = job;
-    const spell = await this.turns.take(root, async () => {
+    const { spell, generation } = await this.turns.take(root, async () => {
       if (!this.spells.has(root)) await this.record({ root, denyRead });
-      const joined: Spell = this.spells.get(root) ?? { running: new Map(), changed: new Map() };
-      joined.running.set(job, this.generationOf(root));
-      this.spells.set(root, joined);
-      return joined;
+      const spell: Spell = this.spells.get(root) ?? { running: new Map(), changed: new Map() };
+      const generation = this.generationOf(root);
+      spell.running.set(job, generation);
+      this.spells.set(root, spell);
+      return { spell, generation };
     });
     try {
-      return await run(this.generationOf(root));
+      return await run(generation);
     } finally {
       await this.turns.take(root, async () => {
         spell.running.delete(job);

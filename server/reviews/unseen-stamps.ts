@@ -21,23 +21,25 @@ export const BUILD_OUTPUT =
 const MOST_PARTS = 5000;
 
 /** A folder is taken by its entries, since a command may write one of them and a person another. */
-function partsOf(root: string, top: string): string[] {
-  const isSplit = top.endsWith('/') && !BUILD_OUTPUT.test(top) && !BOOKKEEPING.test(`/${top}`);
-  const parts = isSplit ? childrenOf(`${root}/${top}`) : [];
-  return parts.length > 0 && parts.length <= MOST_PARTS ? parts.map((path) => path.slice(root.length + 1)) : [top];
+function* partsOf(root: string, tops: string[], isPassedOver: (path: string) => boolean): Generator<string> {
+  for (const top of tops) {
+    const isSplit = top.endsWith('/') && !BUILD_OUTPUT.test(top) && !isPassedOver(`${root}/${top}`);
+    const parts = isSplit ? childrenOf(`${root}/${top}`) : [];
+    yield* parts.length > 0 && parts.length <= MOST_PARTS ? parts.map((path) => path.slice(root.length + 1)) : [top];
+  }
 }
 
 /** Of each file, or of all that is in a folder, whose path ends in a slash. It reads no content. */
 export async function stampsOf(root: string, tops: string[], stateFolder: string): Promise<Map<string, string>> {
   const stamps = new Map<string, string>();
   const turn = takingTurns();
-  const isOfState = (top: string) => `${root}/${top}` === `${stateFolder}/`;
-  for (const top of tops.flatMap((top) => (isOfState(top) ? [] : partsOf(root, top)))) {
+  const isPassedOver = (path: string) => path === `${stateFolder}/` || BOOKKEEPING.test(path);
+  for (const top of partsOf(root, tops, isPassedOver)) {
     let hash: Hash | undefined;
     const paths = [`${root}/${top}`];
     for (const path of paths) {
       if (turn.isOver()) await turn.next();
-      if (path === `${stateFolder}/` || BOOKKEEPING.test(path)) continue;
+      if (isPassedOver(path)) continue;
       if (path.endsWith('/')) for (const child of childrenOf(path)) paths.push(child);
       else hash = (hash ?? createHash('sha1')).update(`${stampAt(path)} ${path}\0`);
     }

@@ -168,8 +168,7 @@ export class ChangeTable {
 
   private selectOpen(where: string, ...parameters: unknown[]): OpenChange[] {
     const sql = `SELECT ${AUTHOR}, opening FROM changes WHERE opening IS NOT NULL AND ${where}`;
-    const rows = this.store.all<Author & { id: number; opening: string }>(sql, ...parameters);
-    return rows.map((row) => ({ ...row, opening: JSON.parse(row.opening) }));
+    return this.store.all<Record<string, unknown>>(sql, ...parameters).map(parsing<OpenChange>('opening'));
   }
 
   private select(where: string, ...parameters: unknown[]): Change[] {

@@ -1,4 +1,4 @@
-import { holds } from '../paths.ts';
+import { anyHolds } from '../paths.ts';
 import type { StandIn } from './stand-ins.ts';
 import type { View } from './view.ts';
 
@@ -29,7 +29,7 @@ export const withView = (command: string[], { covered, links }: View, home: stri
     const at = script.lastIndexOf(AFTER_MOUNTS) + AFTER_MOUNTS.length;
     const steps = [
       ...links.map(({ path, target }) => `--symlink ${quote(target)} ${quote(path)} `),
-      ...(covered.some((folder) => holds(folder, home)) ? [`--dir ${quote(home)} `] : []),
+      ...(anyHolds(covered, home) ? [`--dir ${quote(home)} `] : []),
       ...covered.map((folder) => `--remount-ro ${quote(folder)} `),
     ];
     return at < AFTER_MOUNTS.length ? script : script.slice(0, at) + steps.join('') + script.slice(at);

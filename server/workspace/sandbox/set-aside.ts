@@ -2,7 +2,7 @@ import { constants, copyFileSync, lstatSync, readdirSync, renameSync } from 'nod
 import { dirname, join, relative, resolve } from 'node:path';
 import { randomId } from '../../store/hash.ts';
 import { askGit } from '../git.ts';
-import { holds, isPlaceholder, realPathSoFar } from '../paths.ts';
+import { anyHolds, isPlaceholder, realPathSoFar } from '../paths.ts';
 import type { Policy, Rules } from './rules.ts';
 import { scanWorkspace } from './scan.ts';
 
@@ -29,7 +29,7 @@ export async function setAsideWhatAppeared({ root, denyRead }: Policy, before: R
   const { gitEntries } = await scanWorkspace(root, denyRead);
   for (const entry of gitEntries.filter((path) => !before.gitEntries.includes(path))) {
     for (const folder of await gitFoldersOf(entry)) {
-      if (!before.writable.some((writable) => holds(writable, folder))) continue;
+      if (!anyHolds(before.writable, folder)) continue;
       for (const name of ['hooks', 'config', 'config.worktree']) {
         const path = join(folder, name);
         if (before.frozen.includes(path)) continue;
